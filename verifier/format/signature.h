@@ -1,0 +1,56 @@
+/* A function's type as the machine sees it, from the side of a call or of the definition. */
+#ifndef CERTIFY_FORMAT_SIGNATURE_H
+#define CERTIFY_FORMAT_SIGNATURE_H
+
+#include "verifier/base/error.h"
+#include "verifier/base/registers.h"
+
+#include <stddef.h>
+
+/* Values travel in the general registers and the first eight vector registers. */
+enum {
+    PASSING_REGISTERS = REG_VECTOR0 + 8
+};
+
+struct passing {
+    regset registers;
+    uint8_t size[PASSING_REGISTERS]; /* in bytes; 0 exactly for those not in `registers` */
+};
+
+enum signature_flag {
+    SIGNATURE_NORETURN = 1 << 0,
+    SIGNATURE_RETURNS_TWICE = 1 << 1,
+    /* A definition relies on the psABI's stack alignment; an indirect call provides it. */
+    SIGNATURE_ALIGNED = 1 << 2,
+    SIGNATURE_VARIADIC = 1 << 3,
+    SIGNATURE_UNPROTOTYPED = 1 << 4,
+    /* Assembly: `arguments` and `results` are empty and say nothing; nor, at a call, does
+       `x87_results`. A definition's `stack_bytes` are those that it writes. */
+    SIGNATURE_UNTYPED = 1 << 5,
+    SIGNATURE_ALL_FLAGS = (1 << 6) - 1
+};
+
+struct signature {
+    uint64_t type; /* the C type's structural hash, a key into .certify.names; 0 if none */
+    struct passing arguments;
+    struct passing results;
+    regset clobbers;      /* never rsp; of the other vector registers the low 16 bytes are kept */
+    uint32_t stack_bytes; /* of arguments above the return address, which the callee may write */
+    uint8_t x87_results;
+    uint8_t flags; /* enum signature_flag */
+};
+
+/* What is assumed of a callee that nothing describes: untyped, and the psABI's clobbers. */
+extern const struct signature signature_unknown;
+
+bool signature_equal(const struct signature *a, const struct signature *b);
+
+/* Whether code that calls as `call` may be given `definition`; if not, the first difference.
+   Surplus arguments and ignored results fit. Alignment is the caller's own obligation. */
+bool signature_fits(const struct signature *call, const struct signature *definition,
+                    struct error *difference);
+
+/* For people: "(edi, rsi) -> eax, noreturn". The caller frees it. */
+char *signature_spell(const struct signature *signature);
+
+#endif

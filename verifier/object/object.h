@@ -1,0 +1,89 @@
+/* A relocatable ELF object as plain arrays. Every index and extent in them has been validated. */
+#ifndef CERTIFY_OBJECT_OBJECT_H
+#define CERTIFY_OBJECT_OBJECT_H
+
+#include "verifier/base/array.h"
+#include "verifier/base/error.h"
+#include "verifier/base/position.h"
+
+/* What the linker puts in the field, for symbol S, addend A and the field's own address P. */
+enum relocation_kind {
+    RELOCATION_ABSOLUTE, /* S + A */
+    RELOCATION_RELATIVE, /* S + A - P, perhaps through the PLT */
+    RELOCATION_GOT_SLOT, /* (the address of S's GOT slot) + A - P */
+    RELOCATION_OPAQUE,   /* a number that is not followed: TLS and GOT offsets, sizes */
+    RELOCATION_MARKER    /* nothing: its size is 0 */
+};
+
+struct relocation {
+    int64_t addend;
+    uint32_t offset; /* offset + size is within the section */
+    uint32_t symbol;
+    uint16_t type; /* R_X86_64_* */
+    uint8_t kind;  /* enum relocation_kind */
+    uint8_t size;
+};
+
+struct section {
+    const char *name;
+    const char *group;    /* the signature of its COMDAT group, or NULL */
+    const uint8_t *bytes; /* NULL if it has no contents, or is neither loaded nor certify's own */
+    uint32_t size;        /* of code; saturates for huge data */
+    uint32_t alignment;
+    bool loaded;
+    bool code;     /* executable once linked, by its flags or by its name */
+    bool readonly; /* not writable once linked and relocated, by both its flags and its name */
+    bool merged;   /* SHF_MERGE: the linker may rearrange it */
+    bool thread_local;
+    bool called_by_loader;                /* .init_array and its kin: each word is called */
+    ARRAY(struct relocation) relocations; /* by offset; none overlap; only where `bytes` is set */
+};
+
+enum symbol_type {
+    SYMBOL_UNTYPED,
+    SYMBOL_FUNCTION,
+    SYMBOL_IFUNC,
+    SYMBOL_DATA,
+    SYMBOL_SECTION
+};
+
+enum symbol_binding {
+    BINDING_LOCAL,
+    BINDING_GLOBAL,
+    BINDING_WEAK
+};
+
+/* In place of a section's index. */
+#define SECTION_UNDEFINED (NO_INDEX)
+#define SECTION_ABSOLUTE (NO_INDEX - 1)
+#define SECTION_COMMON (NO_INDEX - 2)
+
+struct symbol {
+    const char *name;
+    uint64_t value; /* may lie beyond its section, as `.set` allows */
+    uint64_t size;
+    uint32_t section;
+    uint8_t type;    /* enum symbol_type */
+    uint8_t binding; /* enum symbol_binding */
+    bool hidden;     /* not exported from the linked file */
+};
+
+struct object {
+    ARRAY(struct section) sections;
+    ARRAY(struct symbol) symbols;
+    struct object_storage *storage; /* owns the names and bytes */
+};
+
+static inline bool symbol_in_section(const struct symbol *symbol)
+{
+    return symbol->section < SECTION_COMMON;
+}
+
+/* Reads one object file. verifier/object/input.h reads archives and tells files' kinds apart. */
+bool object_load(const char *path, struct object *object, struct error *error);
+void object_free(struct object *object);
+
+/* The relocation that starts at `offset`, or NULL. */
+const struct relocation *section_relocation_at(const struct section *section, uint32_t offset);
+
+#endif

@@ -1,0 +1,159 @@
+/* The meaning of an x86 instruction, as a few micro-operations. Nothing outside this folder
+   knows a mnemonic. */
+#ifndef CERTIFY_X86_SEMANTICS_H
+#define CERTIFY_X86_SEMANTICS_H
+
+#include "verifier/base/registers.h"
+
+enum {
+    TEMPORARY_COUNT = 8
+};
+
+/* A value below GPR_COUNT is that register. Reading takes the low `size` bytes. Writing 4 bytes
+   of a register clears the upper half, and writing 1 or 2 keeps the rest; writing a temporary
+   always clears the rest. AH and its kin are reached by shifts and masks. */
+enum operand {
+    OPERAND_TEMPORARY0 = GPR_COUNT,
+    OPERAND_IMMEDIATE = OPERAND_TEMPORARY0 + TEMPORARY_COUNT, /* the instruction's */
+    OPERAND_ADDRESS,   /* the form's memory operand, from the registers as they now are */
+    OPERAND_CONSTANT,  /* the micro-operation's own, sign-extended */
+    OPERAND_DIRECTION, /* 1, or -1 if the direction flag is set */
+    OPERAND_NONE       /* as a destination, discards the result */
+};
+
+/* In the order of their encoding: flipping bit 0 negates one. */
+enum condition {
+    CONDITION_OVERFLOW,
+    CONDITION_NO_OVERFLOW,
+    CONDITION_BELOW,
+    CONDITION_ABOVE_OR_EQUAL,
+    CONDITION_EQUAL,
+    CONDITION_NOT_EQUAL,
+    CONDITION_BELOW_OR_EQUAL,
+    CONDITION_ABOVE,
+    CONDITION_SIGN,
+    CONDITION_NO_SIGN,
+    CONDITION_PARITY,
+    CONDITION_NO_PARITY,
+    CONDITION_LESS,
+    CONDITION_GREATER_OR_EQUAL,
+    CONDITION_LESS_OR_EQUAL,
+    CONDITION_GREATER,
+    CONDITION_TEMPORARY /* temporary 0 is not zero: jrcxz and loop */
+};
+
+enum uop_kind {
+    UOP_MOVE,        /* dst = a */
+    UOP_ZERO_EXTEND, /* dst = the low `detail` bytes of a */
+    UOP_SIGN_EXTEND,
+    UOP_ADD, /* dst = a + b */
+    UOP_SUBTRACT,
+    UOP_AND,
+    UOP_OR,
+    UOP_XOR,
+    UOP_MULTIPLY,   /* the low half */
+    UOP_SHIFT_LEFT, /* b is masked to 5 bits, or 6 if `size` is 8 */
+    UOP_SHIFT_RIGHT,
+    UOP_SHIFT_RIGHT_SIGNED,
+    UOP_SELECT,    /* dst = condition `detail` ? a : b */
+    UOP_CONDITION, /* dst = condition `detail` ? 1 : 0 */
+
+    /* Memory. The address is all of a, plus `constant`; `detail` holds enum access_flag. */
+    UOP_LOAD,       /* dst = `size` bytes */
+    UOP_STORE,      /* `size` bytes = b, which is not OPERAND_CONSTANT */
+    UOP_LOAD_WIDE,  /* reads `extent` bytes for the vector, x87 or system state */
+    UOP_STORE_WIDE, /* writes `extent` bytes from it */
+    /* c elements of `size` bytes, from the address onwards in the direction flag's direction. */
+    UOP_FILL, /* writes b to each */
+    UOP_COPY, /* writes each from the like block at address b */
+    UOP_SCAN, /* reads at most that many */
+
+    UOP_SET_DIRECTION, /* the direction flag = bit 0 of a */
+    UOP_LEAVE_PROGRAM, /* a system call or the like: other code sees the registers and memory */
+    UOP_EXPORT,        /* a is copied into vector, mask, x87 or system state */
+
+    /* From here on, dst (if any) = a function of a, b, c and state that is not a general register,
+       and neither memory nor any other general register is touched. An interpreter that needs no
+       more than that may treat them all alike. */
+    UOP_FIRST_OPAQUE,
+#include "verifier/x86/opaque-uops.def"
+    UOP_KIND_COUNT
+};
+
+enum access_flag {
+    ACCESS_PARTIAL = 1 << 0,  /* any of the bytes may be left alone: masks, xsave */
+    ACCESS_ALIGNED = 1 << 1,  /* it faults unless the address is a multiple of its length */
+    ACCESS_UNBOUNDED = 1 << 2 /* it may be anywhere around the address: gathers, scatters */
+};
+
+struct uop {
+    uint8_t kind;         /* enum uop_kind */
+    uint8_t size;         /* 1, 2, 4 or 8 */
+    uint8_t dst, a, b, c; /* enum operand; OPERAND_NONE where unused */
+    uint8_t detail;
+    /* It sets the status flags. On ADD, SUBTRACT, AND, OR and XOR that means ZF and SF from the
+       result, and on the last four also CF and OF exactly as sub and and do (so dec is an ADD). */
+    bool sets_flags;
+    int32_t constant;
+    uint32_t extent;
+};
+
+/* What happens after the micro-operations, which never include the push or pop of a return
+   address. An indirect target is left in temporary 0; a direct one is the end of the instruction
+   plus its immediate. */
+enum control {
+    CONTROL_NEXT,
+    CONTROL_JUMP,
+    CONTROL_BRANCH, /* on `condition` */
+    CONTROL_CALL,
+    CONTROL_INDIRECT_JUMP,
+    CONTROL_INDIRECT_CALL,
+    CONTROL_RETURN, /* also pops as many bytes as its immediate, if it has one */
+    CONTROL_TRAP,   /* ud2: never goes on */
+    CONTROL_PAUSE,  /* hlt, int3: may go on, or may be meant as the end */
+    CONTROL_FAR     /* far branches, iret, sysret: goes where no analysis follows */
+};
+
+struct memory_operand {
+    uint8_t base, index; /* enum reg, or OPERAND_NONE; a vector index counts as none */
+    uint8_t scale;
+    uint8_t size; /* of the address; a smaller one than the mode's is zero-extended */
+    bool present;
+    bool rip_relative; /* from the end of the instruction */
+    bool segmented;    /* fs or gs adds its base (never set for lea) */
+};
+
+/* Where a displacement or an immediate lies among the instruction's bytes. */
+struct field {
+    uint8_t offset, size; /* size 0: there is none, or it is part of the form */
+};
+
+enum instruction_class {
+    CLASS_PADDING = 1 << 0, /* nop in any length, and int3 */
+    CLASS_PRIVILEGED = 1 << 1
+};
+
+/* In place of a change of depth. */
+enum {
+    X87_EMPTIES = INT8_MIN,  /* fninit, emms */
+    X87_SCRAMBLES = INT8_MAX /* MMX, ffree, fincstp, frstor and the like */
+};
+
+/* All that instructions share if they differ only in their displacement and immediate. */
+struct form {
+    const struct uop *uops;
+    uint8_t uop_count;
+    uint8_t length;
+    uint8_t control;   /* enum control */
+    uint8_t condition; /* enum condition */
+    struct memory_operand memory;
+    struct field displacement, immediate;
+    int8_t x87_change; /* pushes less pops */
+    uint8_t classes;   /* enum instruction_class */
+    uint16_t mnemonic; /* below MNEMONIC_LIMIT */
+    /* Every register that it may read or write. vzeroupper, which keeps the low 16 bytes of each
+       register, writes none. */
+    regset reads, writes;
+};
+
+#endif
