@@ -6,6 +6,12 @@
 #include "verifier/base/error.h"
 #include "verifier/base/position.h"
 
+#define CERTIFICATE_SECTION ".certify"
+#define NAMES_SECTION ".certify.names"
+
+/* Of a section whose bytes are read. */
+#define SECTION_SIZE_LIMIT (1U << 30)
+
 /* What the linker puts in the field, for symbol S, addend A and the field's own address P. */
 enum relocation_kind {
     RELOCATION_ABSOLUTE, /* S + A */
@@ -71,6 +77,7 @@ struct symbol {
 struct object {
     ARRAY(struct section) sections;
     ARRAY(struct symbol) symbols;
+    bool lto_bytecode; /* fat: a link with -flto ignores this code. Slim objects fail to load. */
     struct object_storage *storage; /* owns the names and bytes */
 };
 
@@ -83,7 +90,10 @@ static inline bool symbol_in_section(const struct symbol *symbol)
 bool object_load(const char *path, struct object *object, struct error *error);
 void object_free(struct object *object);
 
-/* The relocation that starts at `offset`, or NULL. */
+/* The index of the first relocation that starts at `offset` or later; perhaps their count. */
+uint32_t section_relocations_from(const struct section *section, uint32_t offset);
+
+/* The relocation that starts at `offset`, or NULL. A marker gives way to any other. */
 const struct relocation *section_relocation_at(const struct section *section, uint32_t offset);
 
 #endif
