@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+prepare() {
+  autoreconf -fi
+}
+
+build() {
+  ./configure --disable-shared
+  make
+}
+
+check() {
+  make check
+}

@@ -1,0 +1,9 @@
+# shellcheck shell=bash
+build() {
+  ./configure --static
+  make example minigzip
+}
+
+check() {
+  make teststatic
+}
