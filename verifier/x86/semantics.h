@@ -42,6 +42,21 @@ enum condition {
     CONDITION_TEMPORARY /* temporary 0 is not zero: jrcxz and loop */
 };
 
+/* As they lie in rflags. */
+enum status_flag {
+    FLAG_CARRY = 1 << 0,
+    FLAG_PARITY = 1 << 2,
+    FLAG_AUXILIARY = 1 << 4,
+    FLAG_ZERO = 1 << 6,
+    FLAG_SIGN = 1 << 7,
+    FLAG_OVERFLOW = 1 << 11,
+    STATUS_FLAGS = FLAG_CARRY | FLAG_PARITY | FLAG_AUXILIARY | FLAG_ZERO | FLAG_SIGN | FLAG_OVERFLOW
+};
+
+enum {
+    DIRECTION_FLAG_BIT = 10
+};
+
 enum uop_kind {
     UOP_MOVE,        /* dst = a */
     UOP_ZERO_EXTEND, /* dst = the low `detail` bytes of a */
@@ -81,9 +96,11 @@ enum uop_kind {
 };
 
 enum access_flag {
-    ACCESS_PARTIAL = 1 << 0,  /* any of the bytes may be left alone: masks, xsave */
-    ACCESS_ALIGNED = 1 << 1,  /* it faults unless the address is a multiple of its length */
-    ACCESS_UNBOUNDED = 1 << 2 /* it may be anywhere around the address: gathers, scatters */
+    ACCESS_PARTIAL = 1 << 0,    /* any of the bytes may be left alone: masks, xsave */
+    ACCESS_ALIGNED = 1 << 1,    /* it faults unless the address is a multiple of its length */
+    ACCESS_UNBOUNDED = 1 << 2,  /* it may be anywhere around the address: gathers, scatters */
+    ACCESS_ALIGNED_16 = 1 << 3, /* it faults unless the address is a multiple of 16 */
+    ACCESS_ALIGNED_64 = 1 << 4
 };
 
 struct uop {
@@ -121,6 +138,7 @@ struct memory_operand {
     bool present;
     bool rip_relative; /* from the end of the instruction */
     bool segmented;    /* fs or gs adds its base (never set for lea) */
+    bool through_gs;   /* that segment is gs */
 };
 
 /* Where a displacement or an immediate lies among the instruction's bytes. */
@@ -151,9 +169,46 @@ struct form {
     int8_t x87_change; /* pushes less pops */
     uint8_t classes;   /* enum instruction_class */
     uint16_t mnemonic; /* below MNEMONIC_LIMIT */
+    /* enum status_flag. The undefined are among the written. */
+    uint16_t flags_read, flags_written, flags_undefined;
     /* Every register that it may read or write. vzeroupper, which keeps the low 16 bytes of each
-       register, writes none. */
+       register, writes none. To keep some bytes of a destination is not to read it. */
     regset reads, writes;
 };
+
+enum {
+    VECTOR_SIZE = 64
+};
+
+/* A vector or mask register (enum reg), or one of these. */
+enum lane_place {
+    /* Filled by UOP_LOAD_WIDE or UOP_EXPORT; emptied by UOP_STORE_WIDE or into a general
+       register. */
+    LANE_BUFFER = REG_COUNT,
+    LANE_ZERO
+};
+
+struct lane {
+    uint8_t place; /* enum lane_place */
+    uint8_t byte;
+};
+
+/* Where each byte of a vector move's result comes from. */
+struct lanes {
+    uint8_t destination; /* enum lane_place */
+    uint8_t count;
+    bool clears_rest; /* of the destination, beyond `count` bytes */
+    /* Of the first `masked_count` bytes, an element whose bit in `mask` is clear is zeroed or else
+       left alone. */
+    uint8_t masked_count, element_size, mask;
+    bool zeroing;
+    struct lane from[VECTOR_SIZE]; /* a form holds only `count` of them */
+};
+
+/* Only for a form that has a UOP_MOVE_LANES. */
+static inline const struct lanes *form_lanes(const struct form *form)
+{
+    return (const struct lanes *)(form->uops + form->uop_count);
+}
 
 #endif
