@@ -35,6 +35,12 @@ void *array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
          ? qsort((array).items, (array).count, sizeof(__typeof__(*(array).items)), compare) \
          : (void)0)
 
+/* The item of a sorted array that compares equal to `key`, or NULL. */
+#define ARRAY_SEARCH(array, key, compare)                                                          \
+    ((array).count                                                                                 \
+         ? bsearch(key, (array).items, (array).count, sizeof(__typeof__(*(array).items)), compare) \
+         : NULL)
+
 #define ARRAY_FREE(array) \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 

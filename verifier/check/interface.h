@@ -85,6 +85,8 @@ struct interface {
 /* The function that starts at `entry`, or NO_INDEX. */
 uint32_t interface_function_at(const struct interface *interface, struct position entry);
 
+/* Empties all but the list of functions, and keeps the memory. */
+void interface_clear(struct interface *interface);
 void interface_free(struct interface *interface);
 
 #endif

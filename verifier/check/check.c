@@ -1,0 +1,79 @@
+#include "verifier/check/check.h"
+
+#include "verifier/base/iberty.h"
+#include "verifier/check/checker.h"
+
+static int name_quality(const struct symbol *symbol)
+{
+    return 2 * (symbol->type == SYMBOL_FUNCTION) + (symbol->binding == BINDING_GLOBAL);
+}
+
+static void list_functions(struct checker *c)
+{
+    const struct object *object = c->code.object;
+    const struct certificate *certificate = c->code.certificate;
+    struct interface *interface = c->interface;
+
+    FOR_EACH (claim, certificate->functions)
+        *ARRAY_PUSH(interface->functions) = (struct checked_function){
+            claim->entry, NO_INDEX, &certificate->signatures.items[claim->signature]};
+    for (uint32_t i = 0; i < object->symbols.count; i++) {
+        const struct symbol *symbol = &object->symbols.items[i];
+        struct position position = symbol_position(object, i, 0);
+
+        if (symbol->type == SYMBOL_SECTION || !code_contains(&c->code, position))
+            continue;
+
+        uint32_t function = code_function_at(&c->code, position);
+        uint32_t *best = function == NO_INDEX ? NULL : &interface->functions.items[function].symbol;
+
+        if (best && (*best == NO_INDEX ||
+                     name_quality(symbol) > name_quality(&object->symbols.items[*best])))
+            *best = i;
+    }
+}
+
+bool check_function(struct checker *c, uint32_t index)
+{
+    const struct function_claim *claim = &c->code.certificate->functions.items[index];
+
+    checker_move_to(c, claim->entry, index);
+    if (!code_contains(&c->code, claim->entry)) {
+        reject(c, FINDING_FALLS_OFF_END);
+        return true;
+    }
+    if (!graph_build(&c->graph, &c->code, &c->unwind, claim->entry, c->budget)) {
+        /* No function answers for it, so that no waiver of one can hide all that follow. */
+        checker_move_to(c, claim->entry, NO_INDEX);
+        report(c, FINDING_BUDGET, SEVERITY_UNPROVED, NULL);
+        return false;
+    }
+    walk_function(c, claim, index);
+    return true;
+}
+
+static void check_code(struct checker *c)
+{
+    if (!check_records(c))
+        return;
+    for (uint32_t i = 0; i < c->code.certificate->functions.count; i++)
+        if (!check_function(c, i))
+            return;
+    check_entries(c);
+    check_unreached_bytes(c);
+}
+
+bool check_object(const struct object *object, const struct certificate *certificate,
+                  struct decoder *decoder, struct interface *interface, struct error *error)
+{
+    struct checker c;
+
+    *interface = (struct interface){.instruction_count = 0};
+    if (!checker_init(&c, object, decoder, interface, error))
+        return false;
+    code_index(&c.code, certificate);
+    list_functions(&c);
+    check_code(&c);
+    checker_free(&c);
+    return true;
+}

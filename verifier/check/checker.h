@@ -1,0 +1,182 @@
+/* The checker's own state, and its rules. Searching and `certify dump` drive the same walk, and
+   watch it through an advisor. */
+#ifndef CERTIFY_CHECK_CHECKER_H
+#define CERTIFY_CHECK_CHECKER_H
+
+#include "verifier/check/graph.h"
+#include "verifier/check/interface.h"
+#include "verifier/domain/memory.h"
+
+struct checker;
+
+/* A place whose value, on some path into a loop head, is not what the head's type says. */
+struct label_failure {
+    struct position head;
+    struct typed_place place; /* its kind, area and offset */
+    struct value expected;    /* in the head's state, which has no bounds */
+    struct value found;       /* in the machine's current state */
+    bool is_only_undefined;   /* the value fits, but may never have been written */
+    unsigned flags;           /* if not 0, these enum label_flag fail, and no place does */
+};
+
+/* It is told what the walk meets, and cannot change the outcome. Any member may be NULL. */
+struct advisor {
+    void (*block)(struct checker *, const struct block *);
+    void (*label_failure)(struct checker *, const struct label_failure *);
+    void (*access)(struct checker *, const struct access *);
+    void (*private_escape)(struct checker *, const struct stack_place *);
+    void (*indirect_jump)(struct checker *, struct value target);
+    /* A call or tail call whose stack is aligned if the function's own was. */
+    void (*passes_alignment)(struct checker *, const struct callee *);
+    /* A return, or a tail call with this signature that may return. */
+    void (*leave)(struct checker *, const struct signature *callee);
+};
+
+#define ADVISE(c, event, ...) \
+    ((c)->advisor && (c)->advisor->event ? (c)->advisor->event(c, __VA_ARGS__) : (void)0)
+
+/* The state in which a block is entered, as far as it is known yet. */
+struct arrival {
+    struct state *state;
+    uint32_t first_atom; /* at a loop head: the atoms from here on are its label type's */
+};
+
+struct checker {
+    struct machine machine; /* first, so that its observer can find the checker */
+    struct code code;
+    struct graph graph;
+    struct unwind_table unwind;
+    struct interface *interface;
+    const struct advisor *advisor;
+
+    /* The function being walked. */
+    const struct function_claim *claim;
+    const struct signature *signature;
+    uint32_t first_finding;
+    bool relies_on_alignment;
+    bool has_pins;
+    ARRAY(struct slot) pins; /* saves that stay put at every call, for the sake of longjmp */
+
+    /* The instruction being checked. */
+    struct location here;
+    bool always_reached;
+    bool in_c; /* GCC wrote it, and not as part of an asm statement */
+
+    ARRAY(struct arrival) arrivals; /* by block */
+    ARRAY(struct state *) spare_states;
+    uint64_t budget;  /* for the graph's work */
+    uint32_t waiting; /* blocks that have been reached and not yet walked */
+
+    bool has_open_computed_jump;
+    uint32_t mnemonic_users[2][MNEMONIC_LIMIT]; /* by privilege: the latest function, plus 2 */
+};
+
+/* walk.c */
+bool checker_init(struct checker *c, const struct object *object, struct decoder *decoder,
+                  struct interface *interface, struct error *error);
+void checker_free(struct checker *c);
+
+/* Checks the function whose graph is the checker's, visiting each instruction once. */
+void walk_function(struct checker *c, const struct function_claim *claim, uint32_t index);
+
+/* notes.c: what goes into the interface. A finding's note is a format, or NULL. */
+__attribute__((format(printf, 4, 5))) void report(struct checker *c, enum finding_kind kind,
+                                                  enum severity severity, const char *note, ...);
+void note_reference(struct checker *c, const struct callee *target, bool calls);
+void note_addresses(struct checker *c, const struct placed_instruction *at);
+
+static inline void checker_move_to(struct checker *c, struct position position, uint32_t function)
+{
+    if (c->here.function != function)
+        c->first_finding = c->interface->findings.count;
+    c->here = (struct location){position, function};
+}
+
+static inline void reject(struct checker *c, enum finding_kind kind)
+{
+    report(c, kind, SEVERITY_VIOLATED, NULL);
+}
+
+/* Valid C can hold a bad access or call behind a condition that never holds. */
+static inline enum severity severity_here(const struct checker *c)
+{
+    return c->in_c && !c->always_reached ? SEVERITY_WARNING : SEVERITY_VIOLATED;
+}
+
+static inline void leave_open(struct checker *c, enum open_class kind)
+{
+    *ARRAY_PUSH(c->interface->open) = (struct open_site){c->here, kind};
+}
+
+static inline void settle(struct checker *c, enum open_class kind, bool is_proved)
+{
+    if (is_proved)
+        c->interface->proved[kind]++;
+    else
+        leave_open(c, kind);
+}
+
+static inline void note_instruction(struct checker *c, const struct placed_instruction *at)
+{
+    const struct form *form = at->decoded.form;
+    uint32_t *user = &c->mnemonic_users[!!(form->classes & CLASS_PRIVILEGED)][form->mnemonic];
+
+    if (*user != c->here.function + 2) {
+        *user = c->here.function + 2;
+        *ARRAY_PUSH(c->interface->instructions) =
+            (struct instruction_use){c->here, form->mnemonic, form->classes};
+    }
+    if (at->on_displacement || at->on_immediate || form->memory.rip_relative)
+        note_addresses(c, at);
+}
+
+/* accesses.c */
+extern const struct observer checker_observer;
+
+/* Whether a stack address is a multiple of `bytes`, given that the function's own stack was
+   aligned; `by_caller` tells whether that was needed. */
+bool is_stack_aligned(const struct checker *c, struct value address, unsigned bytes,
+                      bool *by_caller);
+
+/* calls.c */
+void check_call(struct checker *c, const struct transfer *call);
+void check_tail_call(struct checker *c, const struct transfer *call);
+void check_return(struct checker *c, const struct node *node);
+bool check_stack_is_known(struct checker *c);
+void check_vectors_kept(struct checker *c, regset written);
+
+/* unwinding.c: returns the bytes that the unwinder pops before it enters a landing pad. */
+uint32_t check_unwinding(struct checker *c, const struct node *call, bool has_landing_pad);
+void check_resumable(struct checker *c);
+void step_second_return(struct checker *c);
+
+/* jumps.c */
+void check_indirect_jump(struct checker *c, const struct transfer *jump);
+
+/* The table read from which `target` was computed, or NULL. */
+const struct table_read *jump_table_of(const struct machine *m, struct value target);
+
+/* Where `target` points if its table read takes the entry at `offset`; nowhere if that is not
+   known to be code. */
+struct position jump_table_entry(const struct checker *c, struct value target, int64_t offset);
+
+/* The code that a value is the address of, or nowhere. */
+struct position code_position_of(const struct checker *c, struct value value);
+
+/* labels.c: the first turns the current state into the head's; the second checks it against that.
+ */
+void enter_loop(struct checker *c, struct position head, struct arrival *arrival);
+void check_back_edge(struct checker *c, struct position head, const struct arrival *arrival);
+
+/* coverage.c */
+bool check_records(struct checker *c);
+void check_entries(struct checker *c);
+
+/* unreached.c */
+void check_unreached_bytes(struct checker *c);
+bool is_padding(const struct checker *c, struct position start, uint32_t end);
+
+/* check.c: builds a function's graph and walks it; false if the budget has run out. */
+bool check_function(struct checker *c, uint32_t index);
+
+#endif

@@ -1,0 +1,372 @@
+#include "verifier/check/graph.h"
+
+#include <string.h>
+
+struct builder {
+    struct graph *graph;
+    struct code *code;
+    const struct unwind_table *unwind;
+    struct position entry;
+};
+
+/* Stands in where a node has no instruction. */
+static const struct form no_form = {.uop_count = 0};
+
+static const struct callee computed_callee = {NO_INDEX, {NO_INDEX, 0}, NO_INDEX};
+
+static uint32_t node_at(const struct builder *b, struct position position)
+{
+    uint32_t number = b->code->sections[position.section].nodes[position.offset];
+
+    return number >= b->graph->first_number ? number - b->graph->first_number : NO_INDEX;
+}
+
+static struct transfer *add_transfer(struct graph *graph, struct node *node)
+{
+    struct transfer *transfer = ARRAY_PUSH(graph->transfers);
+
+    *transfer = (struct transfer){
+        .callee = computed_callee, .edges.first = graph->edges.count, .next = NO_INDEX};
+    node->transfer = graph->transfers.count - 1;
+    return transfer;
+}
+
+static void add_edge(struct builder *b, struct transfer *transfer, struct position target,
+                     enum edge_kind kind, uint32_t popped)
+{
+    if (!code_contains(b->code, target)) {
+        transfer->kind = TRANSFER_BAD_TARGET;
+        return;
+    }
+    *ARRAY_PUSH(b->graph->edges) = (struct edge){target, NO_INDEX, NO_INDEX, popped, kind};
+    transfer->edges.count++;
+}
+
+static void add_edges(struct builder *b, struct transfer *transfer, struct span targets,
+                      enum edge_kind kind, uint32_t popped)
+{
+    for (uint32_t i = 0; i < targets.count; i++)
+        add_edge(b, transfer, b->code->certificate->targets.items[targets.first + i], kind, popped);
+}
+
+static void aim_at_symbol(const struct code *code, uint32_t symbol, struct callee *callee)
+{
+    const struct symbol *named = &code->object->symbols.items[symbol];
+    struct position definition = symbol_position(code->object, symbol, 0);
+
+    callee->symbol = symbol;
+    if (named->binding == BINDING_GLOBAL && named->type != SYMBOL_IFUNC &&
+        code_contains(code, definition))
+        callee->function = code_function_at(code, definition);
+}
+
+static bool aim(const struct code *code, uint32_t symbol, int64_t offset, struct callee *callee)
+{
+    if (symbol_is_linked(&code->object->symbols.items[symbol])) {
+        aim_at_symbol(code, symbol, callee);
+        return !offset;
+    }
+    callee->position = symbol_position(code->object, symbol, offset);
+    return code_contains(code, callee->position);
+}
+
+bool direct_target(const struct code *code, const struct placed_instruction *at,
+                   struct callee *callee)
+{
+    const struct relocation *relocation = at->on_immediate;
+    struct position end = instruction_end(at);
+
+    *callee = computed_callee;
+    if (relocation)
+        return relocation->kind == RELOCATION_RELATIVE &&
+               aim(code, relocation->symbol,
+                   wrapping_add(relocation->addend, end.offset - relocation->offset), callee);
+
+    int64_t target = end.offset + at->decoded.immediate;
+
+    callee->position = (struct position){end.section, (uint32_t)target};
+    return target >= 0 && target <= UINT32_MAX && code_contains(code, callee->position);
+}
+
+/* With -fno-plt, a call through the GOT stands for a direct one. */
+static void aim_through_got(const struct code *code, const struct placed_instruction *at,
+                            struct callee *callee)
+{
+    const struct relocation *relocation = at->on_displacement;
+    const struct memory_operand *memory = &at->decoded.form->memory;
+
+    if (relocation && relocation->kind == RELOCATION_GOT_SLOT && memory->rip_relative &&
+        !memory->segmented &&
+        relocation->addend == (int64_t)relocation->offset - instruction_end(at).offset &&
+        symbol_is_linked(&code->object->symbols.items[relocation->symbol]))
+        aim_at_symbol(code, relocation->symbol, callee);
+}
+
+static const struct signature *signature_of_call(const struct builder *b, struct position site,
+                                                 const struct claims *claims,
+                                                 const struct callee *callee)
+{
+    const struct certificate *certificate = b->code->certificate;
+    const struct signature *imported =
+        callee->symbol == NO_INDEX ? NULL : code_import(b->code, site, callee->symbol);
+
+    if (claims->of[SITE_CALL])
+        return &certificate->signatures.items[claims->of[SITE_CALL]->signature];
+    if (imported)
+        return imported;
+    if (callee->function == NO_INDEX)
+        return &signature_unknown;
+    return &certificate->signatures.items[certificate->functions.items[callee->function].signature];
+}
+
+/* Each of these says whether control may go on to the next instruction. */
+
+static bool describe_call(struct builder *b, const struct placed_instruction *at,
+                          const struct claims *claims, struct transfer *transfer)
+{
+    struct position end = instruction_end(at), last_byte = {end.section, end.offset - 1};
+    const struct site_claim *receivers = claims->of[SITE_RECEIVERS];
+    const struct landing_range *landing =
+        b->unwind->landings.count ? unwind_landing_at(b->unwind, last_byte) : NULL;
+
+    if (at->decoded.form->control == CONTROL_INDIRECT_CALL) {
+        aim_through_got(b->code, at, &transfer->callee);
+    } else if (!direct_target(b->code, at, &transfer->callee)) {
+        transfer->kind = TRANSFER_BAD_TARGET;
+        return false;
+    } else if (transfer->callee.symbol == NO_INDEX) {
+        transfer->callee.function = code_function_at(b->code, transfer->callee.position);
+    }
+    transfer->kind = TRANSFER_CALL;
+    transfer->signature = signature_of_call(b, at->start, claims, &transfer->callee);
+    b->graph->resumes |= transfer->signature->flags & SIGNATURE_RETURNS_TWICE;
+    if (landing)
+        add_edge(b, transfer, landing->pad, EDGE_LANDING, 0);
+    if (receivers)
+        add_edges(b, transfer, receivers->targets, EDGE_RECEIVER, receivers->number);
+    return !(transfer->signature->flags & SIGNATURE_NORETURN);
+}
+
+static void describe_direct_jump(struct builder *b, const struct placed_instruction *at,
+                                 const struct claims *claims, struct transfer *transfer)
+{
+    struct callee *callee = &transfer->callee;
+    bool is_conditional = at->decoded.form->control == CONTROL_BRANCH;
+
+    if (transfer->has_dead_branch)
+        return;
+    if (!direct_target(b->code, at, callee)) {
+        transfer->kind = TRANSFER_BAD_TARGET;
+        return;
+    }
+    /* A bare label is followed even if it is an entry too, and so is a loop to the start. */
+    if (callee->symbol == NO_INDEX && *code_mark(b->code, callee->position) & MARK_WALL &&
+        !position_equal(callee->position, b->entry))
+        callee->function = code_function_at(b->code, callee->position);
+    if (callee->symbol == NO_INDEX && callee->function == NO_INDEX) {
+        add_edge(b, transfer, callee->position, is_conditional ? EDGE_BRANCH : EDGE_JUMP, 0);
+        return;
+    }
+    transfer->kind = TRANSFER_TAIL_CALL;
+    transfer->signature = signature_of_call(b, at->start, claims, callee);
+}
+
+static void describe_indirect_jump(struct builder *b, const struct placed_instruction *at,
+                                   const struct claims *claims, struct transfer *transfer)
+{
+    transfer->jump =
+        claims->of[SITE_TABLE_JUMP] ? claims->of[SITE_TABLE_JUMP] : claims->of[SITE_COMPUTED_JUMP];
+    if (transfer->jump) {
+        transfer->kind = TRANSFER_INDIRECT_JUMP;
+        if (transfer->jump->kind == SITE_TABLE_JUMP)
+            add_edges(b, transfer, transfer->jump->targets, EDGE_JUMP, 0);
+    } else if (claims->of[SITE_NONLOCAL_JUMP]) {
+        transfer->kind = TRANSFER_NONLOCAL_JUMP;
+    } else {
+        aim_through_got(b->code, at, &transfer->callee);
+        transfer->kind = TRANSFER_TAIL_CALL;
+        transfer->signature = signature_of_call(b, at->start, claims, &transfer->callee);
+    }
+}
+
+static bool describe(struct builder *b, const struct placed_instruction *at,
+                     const struct claims *claims, struct transfer *transfer)
+{
+    switch (at->decoded.form->control) {
+    case CONTROL_CALL:
+    case CONTROL_INDIRECT_CALL:
+        return describe_call(b, at, claims, transfer);
+    case CONTROL_JUMP:
+    case CONTROL_BRANCH:
+        describe_direct_jump(b, at, claims, transfer);
+        return at->decoded.form->control == CONTROL_BRANCH;
+    case CONTROL_INDIRECT_JUMP:
+        describe_indirect_jump(b, at, claims, transfer);
+        return false;
+    case CONTROL_RETURN:
+        transfer->kind = TRANSFER_RETURN;
+        return false;
+    case CONTROL_FAR:
+        transfer->kind = TRANSFER_FAR;
+        return false;
+    case CONTROL_TRAP:
+        return false;
+    default:
+        return true;
+    }
+}
+
+/* A label of `asm goto` may be reached by patching, with no branch to it in the bytes. */
+static void add_asm_labels(struct builder *b, const struct placed_instruction *at,
+                           struct transfer *transfer)
+{
+    const struct asm_claim *statement = code_statement_at(b->code, at->start);
+
+    if (statement && statement->start.offset + statement->length == instruction_end(at).offset &&
+        transfer->kind == TRANSFER_LOCAL)
+        add_edges(b, transfer, statement->labels, EDGE_JUMP, 0);
+}
+
+static struct node *add_empty_node(struct graph *graph, struct position position)
+{
+    struct node *node = ARRAY_PUSH(graph->nodes);
+
+    *node = (struct node){.at = {.decoded.form = &no_form, .start = position}, .block = NO_INDEX};
+    return node;
+}
+
+static bool same_targets(const struct certificate *certificate, struct span a, struct span b)
+{
+    const struct position *targets = certificate->targets.items;
+
+    return a.count == b.count &&
+           (a.first == b.first || !a.count ||
+            !memcmp(targets + a.first, targets + b.first, a.count * sizeof *targets));
+}
+
+/* The shared node is known by the last byte of the first jump to it, where no instruction of a
+   sound function can start. */
+static uint32_t dispatch_node(struct builder *b, struct span targets, struct position jump_end)
+{
+    struct graph *graph = b->graph;
+
+    FOR_EACH (dispatch, graph->dispatches) {
+        graph->work++;
+        if (same_targets(b->code->certificate, dispatch->targets, targets))
+            return dispatch->node;
+    }
+    *ARRAY_PUSH(graph->dispatches) = (struct dispatch){targets, graph->nodes.count};
+
+    struct node *node =
+        add_empty_node(graph, (struct position){jump_end.section, jump_end.offset - 1});
+
+    add_edges(b, add_transfer(graph, node), targets, EDGE_JUMP, 0);
+    return graph->nodes.count - 1;
+}
+
+/* Says whether the run goes on with the next instruction. */
+static bool end_node(struct builder *b, struct node *node, struct position end)
+{
+    struct graph *graph = b->graph;
+    struct claims claims = code_claims_at(b->code, end);
+    struct transfer *transfer = add_transfer(graph, node);
+    uint32_t index = node->transfer;
+    uint8_t mark = *code_mark(b->code, end);
+
+    transfer->has_dead_branch = claims.of[SITE_DEAD_BRANCH];
+
+    bool goes_on = describe(b, &node->at, &claims, transfer);
+
+    if (mark & MARK_CLAIM)
+        add_asm_labels(b, &node->at, transfer);
+    if (transfer->jump && transfer->jump->kind == SITE_COMPUTED_JUMP) {
+        uint32_t shared = dispatch_node(b, transfer->jump->targets, end);
+
+        graph->transfers.items[index].next = shared;
+        return false;
+    }
+    if (!goes_on)
+        return false;
+    transfer->is_dead_end = claims.of[SITE_DEAD_END];
+    transfer->falls_off =
+        !transfer->is_dead_end && (mark & MARK_WALL || !code_contains(b->code, end));
+    if (transfer->is_dead_end || transfer->falls_off)
+        return false;
+    transfer->next = node_at(b, end);
+    if (transfer->next != NO_INDEX)
+        return false;
+    transfer->next = graph->nodes.count;
+    return true;
+}
+
+static void read_run(struct builder *b, struct position start)
+{
+    struct graph *graph = b->graph;
+    struct code_section *section = &b->code->sections[start.section];
+    struct reader reader = code_reader(b->code, start);
+
+    for (;;) {
+        struct position position = reader.position;
+        struct node *node = ARRAY_PUSH(graph->nodes);
+        enum read_status status = reader_next(&reader, &node->at);
+        uint32_t end = reader.position.offset;
+
+        section->nodes[position.offset] = graph->first_number + graph->nodes.count - 1;
+        node->transfer = node->block = NO_INDEX;
+        if (status != READ_OK) {
+            graph->nodes.count--;
+
+            struct transfer *transfer = add_transfer(graph, add_empty_node(graph, position));
+
+            transfer->kind = TRANSFER_UNREADABLE;
+            transfer->status = status;
+            return;
+        }
+        graph->uses_x87 |= node->at.decoded.form->x87_change != 0;
+        section->marks[position.offset] |= node->at.decoded.form->length;
+        if (node->at.decoded.form->control == CONTROL_NEXT && end < reader.section->size &&
+            !(section->marks[end] & (MARK_WALL | MARK_CLAIM)) &&
+            section->nodes[end] < graph->first_number)
+            continue;
+        if (!end_node(b, node, reader.position))
+            return;
+    }
+}
+
+bool graph_build(struct graph *graph, struct code *code, const struct unwind_table *unwind,
+                 struct position entry, uint64_t budget)
+{
+    struct builder b = {graph, code, unwind, entry};
+
+    graph->first_number += graph->nodes.count + 1;
+    graph->nodes.count = graph->transfers.count = graph->edges.count = graph->dispatches.count = 0;
+    graph->resumes = graph->uses_x87 = false;
+    if (graph->work > budget)
+        return false;
+    read_run(&b, entry);
+    for (uint32_t i = 0; i < graph->edges.count; i++) {
+        struct position target = graph->edges.items[i].target;
+
+        if (graph->work + graph->nodes.count + graph->edges.count > budget)
+            break;
+        if (node_at(&b, target) == NO_INDEX)
+            read_run(&b, target);
+        graph->edges.items[i].node = node_at(&b, target);
+    }
+    graph->work += graph->nodes.count + graph->edges.count;
+    if (graph->work > budget)
+        return false;
+    graph_order(graph);
+    return true;
+}
+
+void graph_free(struct graph *graph)
+{
+    ARRAY_FREE(graph->nodes);
+    ARRAY_FREE(graph->transfers);
+    ARRAY_FREE(graph->edges);
+    ARRAY_FREE(graph->blocks);
+    ARRAY_FREE(graph->order);
+    ARRAY_FREE(graph->dispatches);
+    ARRAY_FREE(graph->path);
+}

@@ -1,0 +1,32 @@
+#include "verifier/check/interface.h"
+
+uint32_t interface_function_at(const struct interface *interface, struct position entry)
+{
+    const struct checked_function *found =
+        ARRAY_SEARCH(interface->functions, &entry, position_order);
+
+    return found ? (uint32_t)(found - interface->functions.items) : NO_INDEX;
+}
+
+void interface_clear(struct interface *interface)
+{
+    FOR_EACH (finding, interface->findings)
+        free(finding->note);
+    interface->findings.count = interface->calls.count = interface->accesses.count = 0;
+    interface->references.count = interface->instructions.count = interface->open.count = 0;
+    for (unsigned kind = 0; kind < OPEN_CLASS_COUNT; kind++)
+        interface->proved[kind] = 0;
+    interface->instruction_count = 0;
+}
+
+void interface_free(struct interface *interface)
+{
+    interface_clear(interface);
+    ARRAY_FREE(interface->functions);
+    ARRAY_FREE(interface->findings);
+    ARRAY_FREE(interface->calls);
+    ARRAY_FREE(interface->accesses);
+    ARRAY_FREE(interface->references);
+    ARRAY_FREE(interface->instructions);
+    ARRAY_FREE(interface->open);
+}

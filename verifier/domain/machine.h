@@ -1,0 +1,104 @@
+/* The abstract machine: one function's atoms and frame, and the state that is being stepped.
+   It computes effects only. Whether they are allowed is for its observer to say. */
+#ifndef CERTIFY_DOMAIN_MACHINE_H
+#define CERTIFY_DOMAIN_MACHINE_H
+
+#include "verifier/domain/state.h"
+#include "verifier/format/certificate.h"
+#include "verifier/x86/semantics.h"
+
+struct access;
+struct machine;
+struct stack_place;
+
+struct observer {
+    void (*access)(struct machine *, const struct access *);
+    /* A frame address that lies in no frame object has gone where the machine cannot follow. */
+    void (*private_escape)(struct machine *, const struct stack_place *);
+    /* Likewise an address in one of the object's code sections. */
+    void (*code_escape)(struct machine *, struct position);
+    /* rsp was lowered by an amount that may be negative or huge, and is taken to be neither. */
+    void (*unchecked_allocation)(struct machine *);
+};
+
+/* A load from a section, at `start` plus a multiple of `stride` that lies in `offsets`. */
+struct table_read {
+    uint32_t section;
+    uint32_t size;
+    int64_t start;
+    struct range offsets;
+    uint64_t stride;
+};
+
+struct machine {
+    const struct object *object;
+    const struct observer *observer;
+    ARRAY(struct atom) atoms;
+    ARRAY(struct table_read) table_reads;
+    uint32_t *address_atoms; /* hints, by section, symbol and GOT slot, that keep those unique */
+
+    const struct frame_object *objects;
+    uint32_t object_count;
+    uint32_t argument_bytes;
+    /* A store onto a saved register is reported and then taken not to happen. */
+    bool guards_saves;
+
+    struct state *state;
+    struct value temporary[TEMPORARY_COUNT];
+    struct known_load last_load; /* of the current instruction */
+};
+
+void machine_init(struct machine *m, const struct object *object, const struct observer *observer);
+void machine_free(struct machine *m);
+
+/* Forgets all atoms, and makes `state` the current one: that on entry to the function. */
+void machine_enter(struct machine *m, const struct certificate *certificate,
+                   const struct function_claim *function, struct state *state);
+
+/* Whoever steps the machine must give up once this holds, well before atoms outgrow a value. */
+static inline bool machine_is_exhausted(const struct machine *m)
+{
+    return m->atoms.count > ATOM_LIMIT;
+}
+
+static inline uint32_t atom_create(struct machine *m, struct atom atom)
+{
+    *ARRAY_PUSH(m->atoms) = atom;
+    return m->atoms.count - 1;
+}
+
+/* Good until the next atom is created. */
+static inline const struct atom *atom_of(const struct machine *m, uint32_t atom)
+{
+    return &m->atoms.items[atom];
+}
+
+static inline struct value value_fresh(struct machine *m, struct range range, unsigned alignment)
+{
+    if (range_is_exact(range))
+        return value_constant(range.low);
+    return value_at(atom_create(m, (struct atom){.range = range, .alignment = alignment}), 0);
+}
+
+/* The kind of address that it is, or ATOM_NUMBER. */
+static inline enum atom_kind value_region(const struct machine *m, struct value value)
+{
+    enum atom_kind kind = atom_of(m, value.base)->kind;
+
+    if (kind < ATOM_HIDDEN || value.width != 8 || atom_of(m, value.index)->kind >= kind)
+        return ATOM_NUMBER;
+    return kind;
+}
+
+/* Whether the linker may bind the symbol to something other than its own definition's bytes. */
+static inline bool symbol_is_linked(const struct symbol *symbol)
+{
+    return symbol->binding != BINDING_LOCAL || symbol->type == SYMBOL_IFUNC ||
+           !symbol_in_section(symbol);
+}
+
+struct value value_of_position(struct machine *m, struct position position);
+struct value value_of_symbol(struct machine *m, uint32_t symbol);
+struct value value_of_got_slot(struct machine *m, uint32_t symbol);
+
+#endif

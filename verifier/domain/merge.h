@@ -1,0 +1,13 @@
+/* Where paths meet: a value, or a state, that describes either of two. */
+#ifndef CERTIFY_DOMAIN_MERGE_H
+#define CERTIFY_DOMAIN_MERGE_H
+
+#include "verifier/domain/machine.h"
+
+/* Each value is as its own state knows it. */
+struct value value_merge(struct machine *m, const struct state *first, struct value a,
+                         const struct state *second, struct value b);
+
+void state_merge(struct machine *m, struct state *into, const struct state *from);
+
+#endif
