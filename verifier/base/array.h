@@ -46,7 +46,7 @@ void *array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator. */
 #define FOR_EACH(item, array)                            \
-    for (__typeof__((array).items) item = (array).items; \
+    for (__typeof__(&*(array).items) item = (array).items; \
          item && item < (array).items + (array).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

@@ -5,6 +5,8 @@
 /* Its header declares basename differently from glibc unless told that there is one. */
 #define HAVE_DECL_BASENAME 1
 
+#include <stddef.h>
+
 #include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 
