@@ -98,7 +98,8 @@ static struct value typed_pointer(struct machine *m, struct value entering,
     if (value_region(m, entering) == ATOM_SECTION)
         value_escape(m, entering);
     if (place->kind == PLACE_REGISTER && place->offset == REG_RSP && stack_area(m, m->state))
-        return stack_create_area(m, entering.base, offsets, entering, place->alignment);
+        return stack_create_area(m, stack_fixed_area(m, entering.base), offsets, entering,
+                                 place->alignment);
     if ((!entering.index || index->flags & ATOM_HAS_WITNESS) && witness == (int32_t)witness) {
         moved.flags = ATOM_HAS_WITNESS;
         moved.witness = (int32_t)witness;

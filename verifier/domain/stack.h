@@ -25,6 +25,14 @@ static inline uint32_t stack_area(const struct machine *m, const struct state *s
 /* The nearest atom that both are, or lie under. */
 uint32_t stack_common_atom(const struct machine *m, uint32_t a, uint32_t b);
 
+/* The atom itself, or the nearest above it that is not dynamic. */
+static inline uint32_t stack_fixed_area(const struct machine *m, uint32_t atom)
+{
+    while (atom_of(m, atom)->flags & ATOM_DYNAMIC)
+        atom = atom_of(m, atom)->owner;
+    return atom;
+}
+
 /* Offsets from `atom`, measured from `ancestor` instead. */
 struct range stack_lift(const struct machine *m, uint32_t atom, struct range offsets,
                         uint32_t ancestor);

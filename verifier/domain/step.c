@@ -282,10 +282,12 @@ static void step_block(struct machine *m, const struct placed_instruction *at,
 
     if (!count.high && !count.low)
         return;
-    if (count.low >= 0 && bytes <= INT32_MAX && direction != DIRECTION_UNKNOWN) {
+    if (count.low >= 0 && !(uop->detail & ACCESS_UNBOUNDED) && bytes <= INT32_MAX &&
+        direction != DIRECTION_UNKNOWN) {
         access.reach = direction == DIRECTION_UP ? (struct range){0, bytes - 1}
                                                  : (struct range){uop->size - bytes, uop->size - 1};
-        access.is_certain = range_is_exact(count) && uop->kind != UOP_SCAN;
+        access.is_certain =
+            range_is_exact(count) && uop->kind != UOP_SCAN && !(uop->detail & ACCESS_PARTIAL);
     }
     if (uop->kind == UOP_COPY) {
         access.address = read_address(m, at, uop, uop->b);

@@ -1,0 +1,230 @@
+#include "emit/inference.h"
+
+#include "verifier/base/iberty.h"
+
+/* Signatures are worked out afresh in the first rounds; after those they only weaken. */
+enum {
+    FREE_ROUNDS = 12,
+    ROUND_LIMIT = 48,
+    EXPOSURE_LIMIT = 8
+};
+
+uint32_t add_signature(struct certificate *certificate, struct signature signature)
+{
+    *ARRAY_PUSH(certificate->signatures) = signature;
+    return certificate->signatures.count - 1;
+}
+
+static void observe_access(struct checker *c, const struct access *access)
+{
+    struct inference *in = inference_of(c);
+
+    survey_access(in, access);
+    behaviour_access(in, access);
+    in->may_gain_from_ranges |=
+        access->writes && access->region > ATOM_GOT_SLOT && access->address.index;
+}
+
+static void observe_jump(struct checker *c, struct value target)
+{
+    inference_of(c)->may_gain_from_ranges |= jump_table_of(&c->machine, target) != NULL;
+    if (!c->in_c)
+        find_jump_targets(c, target);
+}
+
+static void observe(struct inference *in)
+{
+    static const struct advisor observer = {.access = observe_access,
+                                            .private_escape = survey_escape,
+                                            .indirect_jump = observe_jump,
+                                            .passes_alignment = behaviour_passes_alignment,
+                                            .leave = behaviour_leave};
+
+    survey_begin(&in->frame);
+    behaviour_begin(in);
+    in->may_gain_from_ranges = in->function->claim.objects.count;
+    searcher_walk(&in->searcher, &in->function->claim, &observer);
+    in->function->needs_alignment |= in->searcher.checker.relies_on_alignment;
+}
+
+static void observe_first_turn_access(struct checker *c, const struct access *access)
+{
+    note_data_access(inference_of(c), access);
+    survey_access(inference_of(c), access);
+}
+
+/* With no label types, a walk shows where the pointers of each loop start. */
+static void observe_first_turns(struct inference *in)
+{
+    static const struct advisor observer = {.access = observe_first_turn_access};
+
+    in->function->claim.labels.count = 0;
+    survey_begin(&in->frame);
+    searcher_walk(&in->searcher, &in->function->claim, &observer);
+}
+
+static bool has_asm(const struct inference *in)
+{
+    const struct checker *c = &in->searcher.checker;
+
+    if (!in->function->claim.from_c)
+        return true;
+    for (uint32_t i = 0; in->certificate->statements.count && i < c->graph.nodes.count; i++)
+        if (c->graph.nodes.items[i].transfer != NO_INDEX &&
+            c->graph.nodes.items[i].at.decoded.form->control > CONTROL_BRANCH &&
+            code_statement_at(&c->code, c->graph.nodes.items[i].at.start))
+            return true;
+    return false;
+}
+
+static void analyse(struct inference *in, struct draft_function *function, bool only_weakens)
+{
+    struct searcher *searcher = &in->searcher;
+    unsigned exposures = 0;
+
+    in->function = function;
+    reset_objects(in, function);
+    if (!searcher_focus(searcher, function->claim.entry))
+        return;
+    find_dead_ends(in);
+    function->is_settled = !has_asm(in);
+    if (!function->is_settled)
+        observe_first_turns(in);
+    do {
+        search_labels(searcher, &function->claim);
+        observe(in);
+    } while (exposures++ < EXPOSURE_LIMIT && expose_escapes(in, &function->claim));
+    if (searcher->checker.graph.has_loops && in->may_gain_from_ranges)
+        search_ranges(searcher, &function->claim);
+    if (!function->claim.from_c)
+        update_signature(in, only_weakens);
+}
+
+/* Callees usually come first in a file, or usually last, so the direction alternates. */
+static void run_round(struct inference *in, unsigned round)
+{
+    uint32_t count = in->functions.count;
+    uint32_t sites = in->new_sites.count;
+
+    for (uint32_t i = 0; i < count; i++) {
+        struct draft_function *function = &in->functions.items[round % 2 ? count - 1 - i : i];
+
+        if (function->is_settled)
+            continue;
+        analyse(in, function, round >= FREE_ROUNDS);
+        if (in->new_sites.count != sites) {
+            function->is_settled = function->is_explored = false;
+            sites = in->new_sites.count;
+        }
+    }
+}
+
+static void explore(struct inference *in)
+{
+    for (unsigned round = 0; round < ROUND_LIMIT; round++) {
+        find_called_entries(in);
+        in->has_learned = false;
+        run_round(in, round);
+        if (!in->has_learned && !in->is_late) {
+            in->is_late = true;
+            run_round(in, round);
+        }
+        if (!in->has_learned)
+            find_taken_entries(in);
+        publish_claims(in);
+        if (!in->has_learned)
+            break;
+    }
+}
+
+static void add_records(const struct object *object, enum origin origin,
+                        struct certificate *certificate)
+{
+    certificate->records.count = 0;
+    for (uint32_t i = 0; i < object->sections.count; i++) {
+        const struct section *section = &object->sections.items[i];
+        struct position start = {i, 0};
+
+        if (section->code && section->size)
+            *ARRAY_PUSH(certificate->records) = (struct record){
+                start, section->size, code_digest(object, start, section->size), origin};
+    }
+}
+
+/* Sites may share a list, so one with repeats is copied and not shortened. */
+void sort_targets(struct certificate *certificate, struct span *targets)
+{
+    if (!targets->count)
+        return;
+
+    struct position *list = certificate->targets.items + targets->first;
+    uint32_t kept = 1;
+
+    qsort(list, targets->count, sizeof *list, position_order);
+    for (uint32_t i = 1; i < targets->count; i++)
+        kept += !position_equal(list[i], list[i - 1]);
+    if (kept == targets->count)
+        return;
+
+    struct span distinct = {certificate->targets.count, kept};
+
+    ARRAY_RESERVE(certificate->targets, (size_t)distinct.first + kept);
+    list = certificate->targets.items + targets->first;
+    for (uint32_t i = 0; i < targets->count; i++)
+        if (!i || !position_equal(list[i], list[i - 1]))
+            certificate->targets.items[certificate->targets.count++] = list[i];
+    *targets = distinct;
+}
+
+static void take_draft(struct inference *in)
+{
+    struct certificate *certificate = in->certificate;
+
+    FOR_EACH (site, certificate->sites)
+        sort_targets(certificate, &site->targets);
+    FOR_EACH (statement, certificate->statements)
+        sort_targets(certificate, &statement->labels);
+    ARRAY_SORT(certificate->statements, position_order);
+    FOR_EACH (given, certificate->functions) {
+        struct draft_function function = {.claim = *given, .given_objects = given->objects};
+
+        function.claim.signature = add_signature(certificate, *signature_of(in, given));
+        if (code_contains(&in->searcher.checker.code, given->entry))
+            *ARRAY_PUSH(in->functions) = function;
+    }
+    publish_claims(in);
+}
+
+static void inference_free(struct inference *in)
+{
+    ARRAY_FREE(in->functions);
+    ARRAY_FREE(in->new_sites);
+    ARRAY_FREE(in->aligned_callees);
+    ARRAY_FREE(in->read_as_data);
+    ARRAY_FREE(in->frame.escapes);
+    ARRAY_FREE(in->frame.saves);
+    free(in->never_returns);
+    searcher_free(&in->searcher);
+}
+
+bool infer_certificate(const struct object *object, struct decoder *decoder, enum origin origin,
+                       known_flags_function *known_flags, void *context,
+                       struct certificate *certificate, struct error *error)
+{
+    struct inference in = {.object = object,
+                           .certificate = certificate,
+                           .known_flags = known_flags,
+                           .context = context};
+
+    if (!searcher_init(&in.searcher, object, decoder, certificate, error))
+        return false;
+    in.never_returns = xcalloc(object->symbols.count, sizeof *in.never_returns);
+    add_records(object, origin, certificate);
+    take_draft(&in);
+    find_named_entries(&in);
+    drop_implied_calls(&in);
+    explore(&in);
+    propagate_alignment(&in);
+    inference_free(&in);
+    return true;
+}
