@@ -52,6 +52,7 @@ AC_ARG_VAR([CERTIFY_GCC], [the gcc that loads the plugin and names the toolchain
 set -- ${CERTIFY_GCC:-$CC}
 CERTIFY_GCC=$(command -v "$[1]") || AC_MSG_ERROR([cannot find $[1]])
 AC_DEFINE_UNQUOTED([CERTIFY_GCC], ["$CERTIFY_GCC"])
+AC_DEFINE_UNQUOTED([CERTIFY_AS], ["$("$CERTIFY_GCC" -print-prog-name=as)"])
 AC_DEFINE_UNQUOTED([CERTIFY_VERSION], ["$PACKAGE_VERSION"])
 
 AC_PROG_CXX([g++])
@@ -74,6 +75,10 @@ To get them: apt-get install$missing_packages])])
 
 AC_CHECK_PROG([RUNTEST], [runtest], [runtest])
 AS_IF([test -z "$RUNTEST"], [AC_MSG_WARN([make check needs runtest (Debian package dejagnu)])])
+
+AC_CHECK_HEADER([unicorn/unicorn.h], [have_unicorn=yes],
+  [AC_MSG_WARN([the mutation tests need unicorn.h (Debian package libunicorn-dev)])], [ ])
+AC_SUBST([have_unicorn])
 
 dnl With a prefix of the user's own, nothing may be written outside it.
 AS_IF([test "$prefix" = NONE && test "$enable_plugin" = yes], [register_plugin=yes])

@@ -38,6 +38,13 @@ cached() {
   ) 9>"$path.lock"
 }
 
+# Certified objects can be kept for as long as this stays the same.
+producer_key() {
+  local library
+  library=$(dirname "$(realpath "$(command -v certify-gcc)")")/../lib/certify
+  cat "$library/certify-emit" "$library/plugin/certify.so" | cksum | cut -d' ' -f1
+}
+
 # Runs a command in the background, once fewer than $jobs are running. Its output stays together.
 spawn() {
   while [ "$(jobs -rp | wc -l)" -ge "$jobs" ]; do wait -n; done
