@@ -1,0 +1,9 @@
+/* The plugin marks places in its assembly with labels that are on lines of their own. Without
+   those lines, the text is what GCC prints when it has no plugin. */
+#ifndef CERTIFY_EMIT_MARKER_H
+#define CERTIFY_EMIT_MARKER_H
+
+#define MARKER_PREFIX ".Lcertify"
+#define MARKER_LINE_START "\t" MARKER_PREFIX
+
+#endif

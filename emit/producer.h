@@ -1,0 +1,43 @@
+/* What all three uses of certify-emit do: complete a draft, encode it, and try it on the checker.
+ */
+#ifndef CERTIFY_EMIT_PRODUCER_H
+#define CERTIFY_EMIT_PRODUCER_H
+
+#include "emit/encode.h"
+#include "emit/facts.h"
+#include "verifier/cli/front.h"
+
+/* The first four are the caller's to set, and the rest start zeroed. */
+struct producer {
+    enum origin origin;
+    const char *policy_path; /* the site's, or NULL */
+    bool enforce;            /* findings are errors, and not warnings */
+    bool quiet;              /* no warnings */
+
+    struct decoder *decoder;
+    struct policy policy;
+    bool policy_loaded, policy_faulty;
+};
+
+struct decoder *producer_decoder(struct producer *producer);
+
+/* `draft` may be empty. The caller frees `additions`, which starts zeroed. */
+bool producer_certify(struct producer *producer, const struct object *object, struct draft *draft,
+                      struct additions *additions, struct error *error);
+
+/* Prints what the checker finds in the object, which a policy knows as `name`. */
+enum exit_status producer_judge(struct producer *producer, const char *name,
+                                const struct object *object, const struct certificate *certificate);
+
+/* Writes `object` to `path` with a certificate inferred from its code alone, and judges that. */
+enum exit_status producer_annotate(struct producer *producer, const char *name,
+                                   const struct object *object, const char *path);
+
+/* The object goes on without a certificate, for the gate to refuse: a warning, or under a policy
+   an error. */
+enum exit_status producer_give_up(const struct producer *producer, const char *name,
+                                  const struct error *error);
+
+void producer_free(struct producer *producer);
+
+#endif

@@ -1,0 +1,163 @@
+#include "passes/definitions.h"
+
+#include "passes/registers.h"
+#include "passes/types.h"
+
+#include <varasm.h>
+
+struct definition {
+    certify::signature signature;
+    /* Vector registers that GCC saves in the frame, here or in a callee. The checker does not
+       follow them through memory, so nobody may claim that they are kept. */
+    certify::regset unprovable;
+};
+
+struct recursive_call {
+    unsigned marker;
+    unsigned definition;
+    certify::signature signature;
+};
+
+static vec<definition> definitions; /* in the order of their facts */
+static vec<recursive_call> recursive_calls;
+static hash_map<int_hash<int, -1>, unsigned> *index_by_uid;
+static signature expanded; /* of the function being compiled */
+
+static void add_parameter(tree parameter)
+{
+    rtx place = parameter ? DECL_INCOMING_RTL(parameter) : NULL_RTX;
+
+    /* What is passed by reference is the memory at a register. */
+    if (place && MEM_P(place))
+        place = XEXP(place, 0);
+    if (place && (!REG_P(place) || HARD_REGISTER_P(place)))
+        add_argument(&expanded, place);
+}
+
+/* The parameter that GCC makes up for the address of a result in memory. */
+static tree result_pointer(void)
+{
+    tree result = DECL_RESULT(cfun->decl);
+
+    if (!DECL_HAS_VALUE_EXPR_P(result))
+        return NULL_TREE;
+
+    tree value = DECL_VALUE_EXPR(result);
+
+    if (INDIRECT_REF_P(value))
+        value = TREE_OPERAND(value, 0);
+    return TREE_CODE(value) == PARM_DECL ? value : NULL_TREE;
+}
+
+void definition_start(void)
+{
+    expanded = {};
+    add_parameter(result_pointer());
+    add_parameter(cfun->static_chain_decl);
+    for (tree parameter = DECL_ARGUMENTS(cfun->decl); parameter; parameter = DECL_CHAIN(parameter))
+        add_parameter(parameter);
+    if (crtl->return_rtx)
+        add_result(&expanded, crtl->return_rtx);
+    expanded.stack_bytes = crtl->args.size.to_constant();
+    expanded.type = definition_type_hash(cfun->decl);
+    if (cfun->stdarg)
+        expanded.flags |= certify::SIGNATURE_VARIADIC;
+}
+
+static certify::regset global_registers_left_alone(void)
+{
+    certify::regset untouched = global_register_variables();
+
+    for (rtx_insn *insn = get_insns(); insn && untouched; insn = NEXT_INSN(insn)) {
+        HARD_REG_SET written;
+
+        if (!NONDEBUG_INSN_P(insn))
+            continue;
+        if (CALL_P(insn))
+            return 0;
+        find_all_hard_reg_sets(insn, &written, false);
+        untouched &= ~registers_in_set(written);
+    }
+    return untouched & ~psabi_clobbered;
+}
+
+static void write_function(bool from_c)
+{
+    const char *name = get_fnname_from_decl(cfun->decl);
+
+    fact_begin("function");
+    fact_number(from_c);
+    fact_word(name[0] == '*' ? "" : user_label_prefix);
+    fprintf(facts_file, "%s\n", targetm.strip_name_encoding(name));
+}
+
+bool definition_describe(void)
+{
+    bool from_c = !lookup_attribute("naked", DECL_ATTRIBUTES(cfun->decl));
+    definition added = {};
+
+    if (from_c)
+        added.signature = expanded;
+    else
+        added.signature.flags = certify::SIGNATURE_UNTYPED;
+    if (flags_from_decl_or_type(cfun->decl) & ECF_NORETURN)
+        added.signature.flags |= certify::SIGNATURE_NORETURN;
+    added.signature.clobbers = abi_clobbers(*crtl->abi) & ~global_registers_left_alone();
+    added.unprovable = vector_registers & ~added.signature.clobbers;
+    added.signature.clobbers |= vector_registers;
+
+    if (!index_by_uid)
+        index_by_uid = new hash_map<int_hash<int, -1>, unsigned>;
+    index_by_uid->put(DECL_UID(cfun->decl), definitions.length());
+    definitions.safe_push(added);
+    write_function(from_c);
+    return from_c;
+}
+
+/* The definition from which -fipa-ra may have taken the call's clobbers, or NULL. */
+static definition *inspected_callee(const rtx_insn *call)
+{
+    tree callee = flag_ipa_ra ? get_call_fndecl(call) : NULL_TREE;
+    cgraph_node *node = callee ? cgraph_node::get(callee) : NULL;
+
+    if (!node || !decl_binds_to_current_def_p(callee))
+        return NULL;
+
+    unsigned *index = index_by_uid->get(DECL_UID(node->ultimate_alias_target()->decl));
+
+    return index ? &definitions[*index] : NULL;
+}
+
+void definition_add_call(rtx_insn *call, unsigned marker, signature *signature)
+{
+    definition *caller = &definitions.last();
+    definition *callee = inspected_callee(call);
+
+    if (callee == caller) {
+        recursive_calls.safe_push({marker, definitions.length() - 1, *signature});
+        return;
+    }
+    if (signature->flags & certify::SIGNATURE_NORETURN) {
+        signature->clobbers |= psabi_clobbered;
+    } else if (callee) {
+        signature->clobbers |= callee->unprovable;
+        caller->unprovable |= callee->unprovable;
+        callee->signature.clobbers &= signature->clobbers;
+    }
+    fact_call(marker, signature);
+}
+
+void definitions_finish(void)
+{
+    /* GCC expects nothing of a function's calls to itself, but the function's callers do. */
+    for (recursive_call &call : recursive_calls) {
+        call.signature.clobbers = definitions[call.definition].signature.clobbers;
+        fact_call(call.marker, &call.signature);
+    }
+    for (unsigned i = 0; i < definitions.length(); i++) {
+        fact_begin("signature");
+        fact_number(i);
+        fact_signature(&definitions[i].signature);
+        fact_end();
+    }
+}

@@ -1,0 +1,94 @@
+/* The three moments at which GCC is asked what it knows. No pass changes the code. */
+#include "passes/passes.h"
+
+#include "passes/definitions.h"
+#include "passes/frame.h"
+#include "passes/markers.h"
+#include "passes/sites.h"
+
+#include <context.h>
+#include <tree-pass.h>
+
+static void before_expansion(void)
+{
+    frame_remember_variables();
+}
+
+static void after_expansion(void)
+{
+    definition_start();
+    frame_find_objects();
+}
+
+static void before_printing(void)
+{
+    label_set dead_labels;
+
+    /* A naked function is assembly, whatever its statements declare. */
+    if (!definition_describe())
+        return;
+    frame_write_objects();
+    markers_start_function();
+    describe_calls();
+    describe_dead_ends(&dead_labels);
+    describe_receivers(&dead_labels);
+    describe_jumps(&dead_labels);
+    describe_asm_statements(&dead_labels);
+}
+
+struct observer : opt_pass {
+    void (*observe)(void);
+
+    observer(const pass_data &data, void (*observe)(void)) : opt_pass(data, g), observe(observe)
+    {
+    }
+
+    bool gate(function *) override
+    {
+        return facts_file != NULL;
+    }
+
+    unsigned execute(function *) override
+    {
+        observe();
+        return 0;
+    }
+};
+
+/* A name that starts with a star gets no dump file. */
+static const struct {
+    const char *name;
+    opt_pass_type type;
+    pass_positioning_ops position;
+    const char *neighbour;
+    void (*observe)(void);
+} observers[] = {
+    {"*certify-variables", GIMPLE_PASS, PASS_POS_INSERT_AFTER, "optimized", before_expansion},
+    {"*certify-frame", RTL_PASS, PASS_POS_INSERT_BEFORE, "vregs", after_expansion},
+    {"*certify-sites", RTL_PASS, PASS_POS_INSERT_BEFORE, "final", before_printing},
+};
+
+void passes_register(const char *plugin_name)
+{
+    for (const auto &entry : observers) {
+        pass_data data = {entry.type, entry.name, OPTGROUP_NONE, TV_PLUGIN_RUN, 0, 0, 0, 0, 0};
+        register_pass_info info = {new observer(data, entry.observe), entry.neighbour, 1,
+                                   entry.position};
+
+        register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, NULL, &info);
+    }
+    register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, NULL,
+                      const_cast<ggc_root_tab *>(frame_roots));
+}
+
+void passes_start_unit(FILE *facts)
+{
+    facts_file = facts;
+    markers_start_unit();
+}
+
+void passes_finish_unit(void)
+{
+    definitions_finish();
+    facts_file = NULL;
+}
