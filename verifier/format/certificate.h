@@ -46,7 +46,7 @@ enum place_kind {
 enum place_type {
     TYPE_ANY,
     TYPE_INTEGER, /* in [low, high], a multiple of 1 << alignment */
-    TYPE_STACK    /* its value on entering the loop plus [low, high], a multiple likewise */
+    TYPE_STACK    /* its base on entering the loop plus [low, high], moving by such multiples */
 };
 
 /* What a register or a private slot holds on every turn of a loop that changes it. */

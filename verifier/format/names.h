@@ -25,4 +25,7 @@ void names_free(struct type_names *names);
 /* The producer's own text, or NULL. */
 const char *names_find(const struct type_names *names, uint64_t type);
 
+/* By type, for qsort. */
+int type_name_order(const void *a, const void *b);
+
 #endif

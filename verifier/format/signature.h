@@ -9,7 +9,8 @@
 
 /* Values travel in the general registers and the first eight vector registers. */
 enum {
-    PASSING_REGISTERS = REG_VECTOR0 + 8
+    PASSING_REGISTERS = REG_VECTOR0 + 8,
+    INTEGER_ARGUMENT_COUNT = 6
 };
 
 struct passing {
@@ -43,7 +44,12 @@ struct signature {
 /* What is assumed of a callee that nothing describes: untyped, and the psABI's clobbers. */
 extern const struct signature signature_unknown;
 
+extern const enum reg integer_argument_order[INTEGER_ARGUMENT_COUNT];
+
 bool signature_equal(const struct signature *a, const struct signature *b);
+
+/* Equal in all but flags and clobbers. */
+bool signature_same_prototype(const struct signature *a, const struct signature *b);
 
 /* Whether code that calls as `call` may be given `definition`; if not, the first difference.
    Surplus arguments and ignored results fit. Alignment is the caller's own obligation. */

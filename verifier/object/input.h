@@ -17,6 +17,7 @@ struct input {
     const uint8_t *bytes;
     size_t size;
     enum input_kind kind;
+    bool foreign; /* ELF, but not for x86-64: reading it fails, and names the architecture */
     struct backing *backing; /* shared with whatever is read from it, which may outlive it */
 };
 
@@ -57,7 +58,7 @@ struct library {
     /* What it defines for others, without versions, so a name may recur. Their `section` is
        SECTION_ABSOLUTE, and their `value` an address. */
     ARRAY(struct symbol) symbols;
-    char *names; /* owns the symbols' names */
+    struct object_storage *storage; /* owns the names */
 };
 
 /* Reads the dynamic symbols of a shared library or an executable. */

@@ -11,6 +11,7 @@
 
 /* Of a section whose bytes are read. */
 #define SECTION_SIZE_LIMIT (1U << 30)
+#define SECTION_COUNT_LIMIT (1U << 20)
 
 /* What the linker puts in the field, for symbol S, addend A and the field's own address P. */
 enum relocation_kind {
@@ -32,7 +33,7 @@ struct relocation {
 
 struct section {
     const char *name;
-    const char *group;    /* the signature of its COMDAT group, or NULL */
+    const char *group;    /* the signature of its COMDAT group, its name if `linkonce`, or NULL */
     const uint8_t *bytes; /* NULL if it has no contents, or is neither loaded nor certify's own */
     uint32_t size;        /* of code; saturates for huge data */
     uint32_t alignment;
@@ -41,6 +42,10 @@ struct section {
     bool readonly; /* not writable once linked and relocated, by both its flags and its name */
     bool merged;   /* SHF_MERGE: the linker may rearrange it */
     bool thread_local;
+    bool linkonce; /* .gnu.linkonce.*: of sections with this name the linker keeps the first */
+    /* It reaches beyond this object: its flags make all of .rodata writable, say, or its name puts
+       its bytes in one of the linker's own tables. */
+    bool intrusive;
     bool called_by_loader;                /* .init_array and its kin: each word is called */
     ARRAY(struct relocation) relocations; /* by offset; none overlap; only where `bytes` is set */
 };
@@ -76,7 +81,7 @@ struct symbol {
 
 struct object {
     ARRAY(struct section) sections;
-    ARRAY(struct symbol) symbols;
+    ARRAY(struct symbol) symbols; /* as ELF numbers them: the first is a nameless absolute 0 */
     bool lto_bytecode; /* fat: a link with -flto ignores this code. Slim objects fail to load. */
     struct object_storage *storage; /* owns the names and bytes */
 };
@@ -95,5 +100,9 @@ uint32_t section_relocations_from(const struct section *section, uint32_t offset
 
 /* The relocation that starts at `offset`, or NULL. A marker gives way to any other. */
 const struct relocation *section_relocation_at(const struct section *section, uint32_t offset);
+
+/* Where S + A lies, if this object defines S and the sum is in its section or at the end. */
+bool relocation_target(const struct object *object, const struct relocation *relocation,
+                       struct position *target);
 
 #endif

@@ -36,6 +36,9 @@ struct landing_range {
 
 struct unwind_table {
     ARRAY(struct landing_range) landings; /* sorted and disjoint */
+    /* Some handlers may be missing from `landings`: a personality routine is not GCC's own for C
+       or C++, or its table is writable. */
+    bool unknown_handlers;
     struct unwind_frames *frames;
 };
 
