@@ -6,7 +6,8 @@
 
 void survey_begin(struct frame_survey *survey)
 {
-    survey->escapes.count = survey->saves.count = 0;
+    survey->escapes.count = survey->saves.count = survey->rsp_copies.count = 0;
+    survey->allocates = false;
     survey->used[AREA_ENTRY] = survey->used[AREA_REALIGNED] = range_of(0);
     *ARRAY_PUSH(survey->saves) = (struct frame_spot){0, AREA_ENTRY};
 }
@@ -51,7 +52,7 @@ void survey_escape(struct checker *c, const struct stack_place *place)
     note_escape(inference_of(c), place->area, place->offset.high);
 }
 
-/* rsp is restored from an address outside the slot's own area, or from a copy made for alloca. */
+/* A realigned frame keeps an address in the area above it, to restore rsp from. */
 static bool must_stay_private(const struct machine *m, const struct access *access)
 {
     struct value stored = access->stored;
@@ -67,6 +68,8 @@ void survey_access(struct inference *in, const struct access *access)
     const struct stack_place *place = &access->place;
     struct frame_spot spot;
 
+    in->frame.allocates |=
+        atom_of(&c->machine, c->machine.state->reg[REG_RSP].base)->flags & ATOM_DYNAMIC;
     if (access->region != ATOM_STACK && access->region != ATOM_HIDDEN)
         return;
     if (access->fit == FIT_INSIDE && range_is_exact(place->offset) &&
@@ -74,6 +77,8 @@ void survey_access(struct inference *in, const struct access *access)
         note_use(&in->frame, spot, access->reach.high + 1);
         if (access->writes && must_stay_private(&c->machine, access))
             *ARRAY_PUSH(in->frame.saves) = spot;
+        else if (access->writes && value_alike(access->stored, c->machine.state->reg[REG_RSP]))
+            *ARRAY_PUSH(in->frame.rsp_copies) = spot;
     }
     /* GCC has named the arrays that it indexes, and may bias an index out of them. */
     if (access->writes && access->fit == FIT_UNSURE && !c->in_c) {
@@ -219,6 +224,8 @@ bool expose_escapes(struct inference *in, struct function_claim *function)
 
     uint32_t first = copy_objects(certificate, function->objects);
 
+    for (uint32_t i = 0; in->frame.allocates && i < in->frame.rsp_copies.count; i++)
+        *ARRAY_PUSH(in->frame.saves) = in->frame.rsp_copies.items[i];
     ARRAY_SORT(in->frame.escapes, spot_order);
     FOR_EACH (spot, in->frame.escapes)
         if ((spot == in->frame.escapes.items || spot_order(spot, spot - 1)) &&

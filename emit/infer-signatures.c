@@ -42,12 +42,12 @@ void behaviour_leave(struct checker *c, const struct signature *callee)
         behaviour->flags |= callee->flags & SIGNATURE_RETURNS_TWICE;
         need_stack_bytes(behaviour, callee->stack_bytes);
     }
-    /* Where the depth was lost, code that uses the x87 at all most likely returns a long double. */
-    int results = callee                              ? callee->x87_results
-                  : s->x87_depth == X87_DEPTH_UNKNOWN ? c->graph.uses_x87
-                                                      : s->x87_depth;
+    int results = callee ? callee->x87_results : s->x87_depth;
 
-    if (results > behaviour->x87_results && results <= 2)
+    if (!callee && s->x87_depth == X87_DEPTH_UNKNOWN)
+        results = X87_RESULTS_UNKNOWN;
+    /* A complex long double takes two; any more is a fault. */
+    if (results > behaviour->x87_results && (results <= 2 || results == X87_RESULTS_UNKNOWN))
         behaviour->x87_results = results;
 }
 

@@ -49,6 +49,11 @@ enum {
     ABI_STACK_ALIGNMENT = 16
 };
 
+/* In place of the count of results on the x87 stack, for assembly whose depth was lost. */
+enum {
+    X87_RESULTS_UNKNOWN = 8
+};
+
 static inline bool regset_has(regset set, unsigned reg)
 {
     return set >> reg & 1;

@@ -28,10 +28,10 @@ static void check_direction_and_x87(struct checker *c, int x87_depth)
 
     if (s->direction != DIRECTION_UP)
         reject(c, FINDING_DIRECTION_FLAG);
-    if (s->x87_depth == X87_DEPTH_UNKNOWN)
-        leave_open(c, OPEN_X87);
-    else if (s->x87_depth == X87_DEPTH_VARIES)
+    if (s->x87_depth == X87_DEPTH_VARIES)
         report(c, FINDING_X87_STACK, SEVERITY_VIOLATED, "pushes and pops do not match");
+    else if (s->x87_depth == X87_DEPTH_UNKNOWN || x87_depth == X87_RESULTS_UNKNOWN)
+        leave_open(c, OPEN_X87);
     else if (s->x87_depth != x87_depth)
         report(c, FINDING_X87_STACK, SEVERITY_VIOLATED, "it holds %d values, not %d", s->x87_depth,
                x87_depth);
@@ -224,6 +224,11 @@ static bool is_untyped_call(const struct transfer *call)
     return call->signature->flags & SIGNATURE_UNTYPED && call->callee.function == NO_INDEX;
 }
 
+static bool has_unknown_x87_results(const struct transfer *call)
+{
+    return is_untyped_call(call) || call->signature->x87_results == X87_RESULTS_UNKNOWN;
+}
+
 static void check_arguments_fit(struct checker *c, uint32_t stack_bytes)
 {
     const struct machine *m = &c->machine;
@@ -253,8 +258,9 @@ void check_call(struct checker *c, const struct transfer *call)
     if (c->graph.resumes)
         check_resumable(c);
     step_call(m, callee, stack_bytes);
-    if (is_untyped_call(call) && c->graph.uses_x87)
-        m->state->x87_depth = X87_DEPTH_UNKNOWN;
+    /* Code that never touches the x87 is taken to call nothing that leaves a value there. */
+    if (has_unknown_x87_results(call))
+        m->state->x87_depth = c->graph.uses_x87 ? X87_DEPTH_UNKNOWN : 0;
     if (callee->flags & SIGNATURE_RETURNS_TWICE)
         step_second_return(c);
 }
@@ -265,7 +271,7 @@ static void check_tail_results(struct checker *c, const struct transfer *call)
 
     if (callee->flags & SIGNATURE_RETURNS_TWICE && !(own->flags & SIGNATURE_RETURNS_TWICE))
         report(c, FINDING_CALL_MISMATCH, SEVERITY_VIOLATED, "the callee returns twice");
-    if (is_untyped_call(call)) {
+    if (has_unknown_x87_results(call) || own->x87_results == X87_RESULTS_UNKNOWN) {
         if (own->x87_results)
             leave_open(c, OPEN_X87);
     } else if (callee->x87_results != own->x87_results) {

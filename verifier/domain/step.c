@@ -470,7 +470,8 @@ void forget_registers(struct machine *m, regset registers, unsigned taint)
 void step_call(struct machine *m, const struct signature *callee, uint32_t stack_bytes)
 {
     uint32_t area = stack_area(m, m->state);
-    regset results = callee->results.registers;
+    /* A callee-saved register that is not kept holds a global register variable. */
+    regset results = callee->results.registers | ABI_CALLEE_SAVED;
 
     /* A local routine in assembly may return anything anywhere. */
     if (callee->flags & SIGNATURE_UNTYPED)
