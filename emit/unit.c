@@ -37,6 +37,18 @@ static void print_without_markers(const struct input *assembly)
     fflush(stdout);
 }
 
+/* The real assembly has no markers, so the certificate must not refer to one. */
+static bool read_draft(struct unit *unit, char *facts, struct object *object, struct draft *draft,
+                       struct error *error)
+{
+    if (!facts_read(facts, object, producer_decoder(&unit->producer), draft, error))
+        return false;
+    FOR_EACH (symbol, object->symbols)
+        if (strncmp(symbol->name, MARKER_PREFIX, strlen(MARKER_PREFIX)) == 0)
+            symbol->name = "";
+    return true;
+}
+
 static enum exit_status print_certificate(struct unit *unit, const char *object_path)
 {
     char *facts = xmemdup(unit->facts.bytes, unit->facts.size, unit->facts.size + 1);
@@ -48,7 +60,7 @@ static enum exit_status print_certificate(struct unit *unit, const char *object_
     enum exit_status status;
 
     if (object_load(object_path, &object, &error) &&
-        facts_read(facts, &object, producer_decoder(producer), &draft, &error) &&
+        read_draft(unit, facts, &object, &draft, &error) &&
         producer_certify(producer, &object, &draft, &additions, &error) &&
         additions_print(&object, &additions, stdout, &error)) {
         fputs(CERTIFIED_TRAILER, stdout);

@@ -53,6 +53,9 @@ static void add_type(signature *signature, tree type)
         signature->flags |= certify::SIGNATURE_VARIADIC;
     if (!prototype_p(type))
         signature->flags |= certify::SIGNATURE_UNPROTOTYPED;
+    /* GCC pretends that the call sets a register, but the definition does not. */
+    if (TYPE_EMPTY_P(TREE_TYPE(type)))
+        signature->results = {};
 }
 
 static void add_usage(signature *signature, const rtx_insn *insn)

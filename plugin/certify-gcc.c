@@ -36,7 +36,7 @@ int main(int argc, char **argv)
         char *folder = installed_path(LIBRARY_FROM_BIN, ""), *library = lrealpath(folder);
 
         *ARRAY_PUSH(arguments) = concat("-B", library, "/", NULL);
-        *ARRAY_PUSH(arguments) = concat("-fplugin=", library, "/plugin/certify.so", NULL);
+        *ARRAY_PUSH(arguments) = "-fplugin=certify";
         if (policy && *policy)
             *ARRAY_PUSH(arguments) = concat("-fplugin-arg-certify-policy=", policy, NULL);
         free(folder);
