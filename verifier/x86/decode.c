@@ -111,8 +111,8 @@ static int64_t fetch_field(const uint8_t *bytes, struct field field, bool is_sig
     return (int64_t)(((load_word(bytes + field.offset) & mask) ^ sign) - sign);
 }
 
-static void fill_instruction(struct instruction *instruction, const struct entry *entry,
-                             const uint8_t *bytes)
+static inline void fill_instruction(struct instruction *instruction, const struct entry *entry,
+                                    const uint8_t *bytes)
 {
     instruction->form = &entry->form;
     instruction->displacement =
@@ -136,7 +136,7 @@ static uint64_t make_key(const uint8_t *bytes, unsigned length)
 
 static struct entry **bucket_of(struct decoder *decoder, uint64_t key)
 {
-    return &decoder->buckets[(key ^ key >> 32) * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
+    return &decoder->buckets[key * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
 }
 
 static const struct entry *find_cached(struct decoder *decoder, const uint8_t *bytes)

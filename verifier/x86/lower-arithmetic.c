@@ -64,9 +64,12 @@ void lower_function(struct lowering *lowering)
 
 void lower_step(struct lowering *lowering)
 {
-    term step = constant_term(lowering->operation->variant == UOP_ADD ? 1 : -1);
+    bool decrements = lowering->operation->variant == UOP_SUBTRACT;
+    struct uop *uop = compute_operand(lowering, 0, UOP_ADD, read_operand(lowering, 0),
+                                      constant_term(decrements ? -1 : 1));
 
-    compute_operand(lowering, 0, UOP_ADD, read_operand(lowering, 0), step)->sets_flags = true;
+    uop->detail = decrements ? ADD_DECREMENTS : 0;
+    uop->sets_flags = true;
 }
 
 void lower_negate(struct lowering *lowering)

@@ -282,3 +282,8 @@ void lower_lanes(struct lowering *lowering)
         map_mask(lowering, &shuffle);
     emit_lanes(lowering, &shuffle);
 }
+
+void lower_zero_upper(struct lowering *lowering)
+{
+    emit(lowering, UOP_ZERO_UPPER, lowering->word, OPERAND_NONE, OPERAND_NONE, OPERAND_NONE);
+}

@@ -207,11 +207,15 @@ struct uop *compute_operand(struct lowering *lowering, unsigned index, enum uop_
 
 static void describe_memory(struct lowering *lowering, const ZydisDecodedOperandMem *memory)
 {
+    const ZydisDecodedInstructionRaw *raw = &lowering->zydis.raw;
+    /* With 32-bit addresses and REX.B, Zydis takes this for r13d. */
+    bool has_no_base = lowering->zydis.attributes & ZYDIS_ATTRIB_HAS_SIB && raw->modrm.mod == 0 &&
+                       raw->sib.base == REG_RBP;
     bool segmented = memory->type != ZYDIS_MEMOP_TYPE_AGEN &&
                      (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS);
 
     lowering->form.memory = (struct memory_operand){
-        .base = general_register(memory->base),
+        .base = has_no_base ? OPERAND_NONE : general_register(memory->base),
         .index = general_register(memory->index),
         .scale = memory->scale ? memory->scale : 1,
         .size = lowering->zydis.address_width / 8,

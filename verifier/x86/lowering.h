@@ -220,5 +220,6 @@ bool uses_mmx(const struct lowering *lowering);
 
 /* lower-lanes.c */
 void lower_lanes(struct lowering *lowering);
+void lower_zero_upper(struct lowering *lowering);
 
 #endif

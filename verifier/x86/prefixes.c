@@ -101,12 +101,10 @@ static bool repeat_is_clear(const ZydisDecodedInstruction *zydis, uint8_t prefix
 {
     if (zydis->attributes & (ZYDIS_ATTRIB_HAS_XACQUIRE | ZYDIS_ATTRIB_HAS_XRELEASE))
         return true;
+    /* Zydis does not know wbnoinvd, which is wbinvd with this prefix. */
     if (prefix == PREFIX_REP)
-        return zydis->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE) ||
-               zydis->mnemonic == ZYDIS_MNEMONIC_RET;
-    /* repne is defined only for the string instructions that compare. */
-    return zydis->attributes & ZYDIS_ATTRIB_HAS_BND ||
-           (zydis->attributes & ZYDIS_ATTRIB_HAS_REPNE && zydis->cpu_flags->modified & FLAG_ZERO);
+        return zydis->mnemonic == ZYDIS_MNEMONIC_RET || zydis->mnemonic == ZYDIS_MNEMONIC_WBINVD;
+    return zydis->attributes & ZYDIS_ATTRIB_HAS_BND;
 }
 
 bool prefixes_are_ambiguous(const struct lowering *lowering)
@@ -116,6 +114,9 @@ bool prefixes_are_ambiguous(const struct lowering *lowering)
 
     if (prefixes.conflict)
         return true;
+    /* With REX.B, some processors take pause for an exchange with r8. */
+    if (lowering->zydis.mnemonic == ZYDIS_MNEMONIC_PAUSE && lowering->zydis.raw.rex.B)
+        return true;
     if (prefixes.operand_size && !prefixes.operand_size_is_opcode &&
         !operand_size_is_clear(lowering))
         return true;
@@ -123,6 +124,9 @@ bool prefixes_are_ambiguous(const struct lowering *lowering)
         return true;
     if ((prefixes.segment == PREFIX_FS || prefixes.segment == PREFIX_GS) &&
         (!memory->present || has_implicit_address(lowering)))
+        return true;
+    /* repne is defined only for the string instructions that compare. */
+    if (lowering->zydis.attributes & ZYDIS_ATTRIB_HAS_REPNE && !lowering->form.flags_written)
         return true;
     return prefixes.repeat && !prefixes.repeat_is_opcode &&
            !repeat_is_clear(&lowering->zydis, prefixes.repeat);

@@ -95,9 +95,14 @@ enum uop_kind {
     UOP_KIND_COUNT
 };
 
+/* The `detail` of an ADD of -1 that stands for dec, whose AF is that of a subtraction. */
+enum {
+    ADD_DECREMENTS = 1
+};
+
 enum access_flag {
     ACCESS_PARTIAL = 1 << 0,    /* any of the bytes may be left alone: masks, xsave */
-    ACCESS_ALIGNED = 1 << 1,    /* it faults unless the address is a multiple of its length */
+    ACCESS_ALIGNED = 1 << 1,    /* it may fault unless the address is a multiple of its length */
     ACCESS_UNBOUNDED = 1 << 2,  /* it may be anywhere around the address: gathers, scatters */
     ACCESS_ALIGNED_16 = 1 << 3, /* it faults unless the address is a multiple of 16 */
     ACCESS_ALIGNED_64 = 1 << 4
