@@ -6,22 +6,27 @@
 #include "verifier/base/iberty.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 enum {
     POLICY_MAX_BYTES = 1 << 20, /* of all its files together */
+    POLICY_MAX_FILES = 256,
     POLICY_MAX_INCLUDE_DEPTH = 32,
     POLICY_MAX_MISTAKES = 50
 };
 
-/* The text has no byte order mark, and ends in a zero byte. */
 struct policy_file {
     const char *path;
-    const char *text;
+    const char *text; /* with no byte order mark, and a zero byte after it */
     uint32_t size;
+    dev_t device;
+    ino_t inode;
+    bool standard; /* shipped with certify */
+    bool being_read;
 };
 
 struct policy_place {
-    const struct policy_file *file; /* NULL if the mistake is that there is no such file */
+    const struct policy_file *file; /* NULL if the mistake is that the policy cannot be read */
     uint32_t line;
     uint32_t offset;
 };
@@ -61,6 +66,23 @@ struct statement {
     struct word sha256; /* 64 hexadecimal digits */
 };
 
+/* The lists that only the standard files may add to. Their words are globs. */
+enum toolchain_list {
+    TOOLCHAIN_FILES,    /* the base names of the toolchain's own files */
+    TOOLCHAIN_SYMBOLS,  /* the symbols that the linker defines */
+    TOOLCHAIN_VARIANTS, /* what headers may turn a call to `*` into */
+    TOOLCHAIN_PROBES,   /* the outputs of build systems' probes */
+    TOOLCHAIN_STOPPERS, /* functions that return or not, depending on their arguments */
+    TOOLCHAIN_HOOKS,    /* functions that the compiler calls outside the psABI */
+    TOOLCHAIN_LIST_COUNT
+};
+
+/* What is known of a function that has no certificate. */
+struct contract {
+    struct word name;
+    unsigned flags; /* SIGNATURE_NORETURN and SIGNATURE_RETURNS_TWICE */
+};
+
 struct policy_mistake {
     struct policy_place place;
     char *message;
@@ -68,29 +90,41 @@ struct policy_mistake {
 
 struct policy {
     ARRAY(struct statement) statements;
+    ARRAY(struct contract) contracts; /* by name, which may recur */
+    word_list toolchain[TOOLCHAIN_LIST_COUNT];
     ARRAY(struct policy_mistake) mistakes;
-    htab_t contracts;
     ARRAY(struct policy_file *) files;
+    size_t bytes;
     struct objalloc *storage;
 };
 
-/* Adds a file, and those that it includes, to a policy that starts zeroed. False if the policy now
-   has mistakes, and must not be used to judge. */
+/* Each adds a file, and those that it includes, to a policy that starts zeroed. False if the policy
+   now has mistakes, and must not be used to judge. */
 bool policy_read(struct policy *policy, const char *path);
-/* The same for text that is in memory; `path` names it, and anchors its includes. */
+bool policy_read_standard(struct policy *policy, const char *path);
+/* `path` only names the text, and anchors its includes. */
 bool policy_read_text(struct policy *policy, const char *path, const char *text, size_t size);
+
 void policy_free(struct policy *policy);
 
-/* What is known of a function that has no certificate. */
-struct contract {
-    const char *name;
-    unsigned flags; /* SIGNATURE_NORETURN and SIGNATURE_RETURNS_TWICE */
-};
-
-/* NULL if there is none. */
-const struct contract *policy_contract(const struct policy *policy, const char *name);
-
-/* The flags of the contract for `name`, or 0. It is a known_flags_function of a struct policy. */
+/* The flags of the contracts for `name`, or 0. It is a known_flags_function of a struct policy. */
 unsigned policy_known_flags(const char *name, void *policy);
+
+bool policy_toolchain_has(const struct policy *policy, enum toolchain_list list, const char *name);
+
+/* Whether the day after its `until` has begun, in UTC. */
+bool statement_expired(const struct statement *statement);
+
+static inline bool statement_restricts(const struct statement *statement)
+{
+    return statement->kind >= STATEMENT_DENY_CALL;
+}
+
+bool policy_restricts(const struct policy *policy);
+
+static inline struct policy_place scope_place(const struct scope *scope)
+{
+    return scope->function.text ? scope->function.place : scope->object.place;
+}
 
 #endif

@@ -18,11 +18,21 @@ enum exit_status {
 /* The path of `name` in `library`, which is one of the two above. The caller frees it. */
 char *installed_path(const char *library, const char *name);
 
-/* Reads the standard contracts, and the site's policy unless `site_path` is NULL, into a zeroed
-   policy. False, after printing its mistakes, if it has any. */
+/* `given`, or else $CERTIFY_POLICY, or else NULL. */
+const char *chosen_policy(const char *given);
+
+/* Reads the standard files, and the site's policy unless `site_path` is NULL, into a zeroed
+   policy. False if it has mistakes, which load_policy also prints. */
+bool read_policies(struct policy *policy, const char *library, const char *site_path);
 bool load_policy(struct policy *policy, const char *library, const char *site_path);
 
-/* Prints "PROGRAM: error: ..." with control characters escaped; yields STATUS_BAD_INPUT. */
+/* Whether a build system makes this file only to learn about the toolchain. */
+bool is_probe(const struct policy *policy, const char *output);
+
+/* A copy in UTF-8 that cannot command a terminal: other bytes become \xNN. The caller frees it. */
+char *plain_text(const char *text);
+
+/* Prints "PROGRAM: error: ..." as plain text; yields STATUS_BAD_INPUT. */
 __attribute__((format(printf, 1, 2))) int complain(const char *format, ...);
 
 #endif

@@ -1,0 +1,168 @@
+/* The gate. ld links into a hidden folder and says what it loaded; that is judged; and only then
+   does the output get its name. collect2 runs this program as `real-ld`. */
+#include "config.h"
+#include "verifier/cli/ld-inputs.h"
+#include "verifier/cli/report.h"
+#include "verifier/link/toolchain.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "Usage: certify-ld [--certify-policy=FILE] [LD-ARGUMENT]...\n"
+    "Links with " LINKER ", and leaves an output only if all its inputs are accepted.\n"
+    "The policy is FILE, or else $CERTIFY_POLICY, or else the default.\n\n"
+    "Exit status: 0 linked, 1 violated, 2 bad usage, policy or file, or a failed link, 3 "
+    "unproved.\n"
+    "\nThe other options are the linker's:\n";
+
+/* For a line that links nothing. */
+static int ask_linker(const char *const *arguments, size_t count)
+{
+    const char **line = xcalloc(count + 2, sizeof *line);
+    int status, reason;
+
+    line[0] = LINKER;
+    for (size_t i = 0; i < count; i++)
+        line[i + 1] = arguments[i];
+    fflush(stdout);
+    bool failed =
+        pex_one(PEX_SEARCH, LINKER, (char **)line, "certify-ld", NULL, NULL, &status, &reason);
+    free(line);
+    if (failed)
+        return complain("cannot run " LINKER ": %s", strerror(reason));
+    return status ? STATUS_BAD_INPUT : STATUS_ACCEPTED;
+}
+
+/* Build systems identify the linker from the first line of its version, so ours comes last. */
+static int answer_query(const char *query, bool by_own_name)
+{
+    if (by_own_name && strcmp(query, "--help") == 0)
+        fputs(usage, stdout);
+    int status = ask_linker(&query, 1);
+    if (by_own_name && strcmp(query, "--version") == 0)
+        puts("certify-ld " CERTIFY_VERSION);
+    return status;
+}
+
+/* So that no failure can leave an earlier output in place. */
+static bool remove_old_output(const struct ld_command *command, struct error *error)
+{
+    struct stat output, input;
+
+    if (lstat(command->output, &output) != 0)
+        return true;
+    FOR_EACH (path, command->files)
+        if (stat(*path, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return fail(error, "input file '%s' is the same as the output file", *path);
+    if (stat(command->output, &output) == 0 && !S_ISREG(output.st_mode))
+        return !S_ISDIR(output.st_mode) ||
+               fail(error, "cannot open output file %s: %s", command->output, strerror(EISDIR));
+    return unlink(command->output) == 0 ||
+           fail(error, "cannot replace %s: %s", command->output, strerror(errno));
+}
+
+/* What the output exports are entry points. A static program has no such table. */
+static bool read_exports(struct program *program, const struct stage *stage,
+                         struct library *exports, struct error *error)
+{
+    struct input output;
+    bool read = input_open(stage->file, &output, error);
+
+    if (read && (output.kind == INPUT_SHARED_LIBRARY || output.kind == INPUT_EXECUTABLE))
+        read = input_read_library(&output, exports, error);
+    input_close(&output);
+    FOR_EACH (symbol, exports->symbols)
+        *ARRAY_PUSH(program->options.exports) = symbol->name;
+    return read;
+}
+
+static int judge_link(struct program *program, const struct stage *stage)
+{
+    struct library exports = {0};
+    struct verdict verdict;
+    struct error error;
+    int status;
+
+    if ((!policy_restricts(program->policy) || read_exports(program, stage, &exports, &error)) &&
+        program_check(program, 0, &error) && inputs_unchanged(stage, &error)) {
+        judge_program(program, &verdict);
+        print_findings(&verdict);
+        status = verdict_status(&verdict);
+        verdict_free(&verdict);
+    } else {
+        status = complain("%s", error.text);
+    }
+    ARRAY_FREE(program->options.exports);
+    library_free(&exports);
+    return status;
+}
+
+/* An input that the gate cannot use is why ld failed, if it did, and is the clearer message. */
+static int link_and_judge(struct program *program, const struct ld_command *command,
+                          struct stage *stage)
+{
+    char *plugin = installed_path(LIBRARY_FROM_BIN, "ld-plugin.so");
+    struct error error;
+    bool ran = stage_link(stage, plugin, command->map, command->arguments.items,
+                          command->arguments.count, &error);
+
+    free(plugin);
+    input_limit_resources();
+    if (!ran || !load_linked_inputs(program, command, stage, &error) ||
+        (!stage->linked && !named_objects_load(program, command, &error)))
+        return complain("%s", error.text);
+    fwrite(stage->messages.bytes, 1, stage->messages.size, stderr);
+    if (!stage->linked)
+        return STATUS_BAD_INPUT;
+
+    int status = judge_link(program, stage);
+    if (status == STATUS_ACCEPTED && !stage_publish(stage, command->dependency_file, &error))
+        return complain("%s", error.text);
+    return status;
+}
+
+static int run_gate(const struct ld_command *command, const struct policy *policy)
+{
+    struct program program = {policy, command->link, .toolchain = toolchain_create(policy)};
+    struct stage stage;
+    struct error error;
+
+    program.options.probe = is_probe(policy, command->output);
+    int status = stage_open(&stage, command->output, &error)
+                     ? link_and_judge(&program, command, &stage)
+                     : complain("%s", error.text);
+    stage_close(&stage);
+    toolchain_free(program.toolchain);
+    program_free(&program);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    bool by_own_name = strcmp(program_invocation_short_name, "real-ld") != 0;
+    struct ld_command command;
+    struct policy policy = {0};
+    struct error error;
+    int status = STATUS_BAD_INPUT;
+
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    program_invocation_short_name = "certify-ld";
+    bool understood = ld_command_parse(&command, argc, argv, &error);
+    if (command.query)
+        status = answer_query(command.query, by_own_name);
+    else if (!command.has_inputs)
+        status = understood ? ask_linker(command.arguments.items, command.arguments.count)
+                            : complain("%s", error.text);
+    else if (!remove_old_output(&command, &error) || !understood)
+        complain("%s", error.text);
+    else if (load_policy(&policy, LIBRARY_FROM_BIN, chosen_policy(command.policy)))
+        status = run_gate(&command, &policy);
+    policy_free(&policy);
+    ld_command_free(&command);
+    return status;
+}

@@ -1,0 +1,118 @@
+/* The `certify` program: picks a command. */
+#include "config.h"
+#include "policylang/nearest.h"
+#include "verifier/cli/commands.h"
+#include "verifier/cli/front.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct command {
+    const char *name;
+    int (*run)(int argc, char **argv); /* NULL if it is not implemented yet */
+    const char *purpose;
+    const char *help; /* NULL if it answers --help itself */
+};
+
+/* Inference is not trusted, so it lives in another program. */
+static int annotate_command(int argc, char **argv)
+{
+    char *emitter = installed_path(LIBRARY_FROM_BIN, "certify-emit");
+
+    (void)argc;
+    argv[-1] = emitter;
+    execv(emitter, argv - 1);
+    int status = complain("cannot run %s: %s", emitter, strerror(errno));
+    free(emitter);
+    return status;
+}
+
+static const struct command commands[] = {
+    {"check", check_command, "judge objects and archives",
+     "Usage: certify check [OPTION]... FILE...\n"
+     "Judges objects and archives, together, against their certificates and a policy.\n\n"
+     "  --policy FILE    the site's policy (default: $CERTIFY_POLICY, or none)\n"
+     "  --format FORMAT  text, json or sarif\n"
+     "  --jobs N         check N objects at a time (default: one for each processor)\n"
+     "  --list-open      list each site that stays open\n"
+     "  --no-cache       accepted; nothing is cached\n\n"
+     "Exit status: 0 accepted, 1 violated, 2 bad usage, policy or file, 3 unproved.\n"},
+    {"dump", dump_command, "show an object's code with its types, or its interface", NULL},
+    {"annotate", annotate_command, "infer a certificate for an object that has no source", NULL},
+    {"explain", explain_command, "give the cause and the cure of a finding",
+     "Usage: certify explain [NAME]\n"
+     "Explains a finding, a family or a class of open sites. With no name, lists them.\n"},
+    {"policy", policy_command, "find the mistakes in a policy: policy check FILE",
+     "Usage: certify policy check FILE...\n"
+     "Finds the mistakes in each policy that show without a program.\n\n"
+     "Exit status: 0 none, 2 some.\n"},
+    {.name = "init"},
+    {.name = "diff"},
+    {.name = "report"},
+    {.name = "keygen"},
+    {.name = "seal"},
+    {.name = "verify-seal"},
+    {.name = "run"},
+    {.name = "prove"},
+    {.name = "channels"}};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: certify COMMAND [ARGUMENT]...\n"
+          "Checks machine code against its certificate and a site's policy.\n\n",
+          stream);
+    for (const struct command *command = commands; command->run; command++)
+        fprintf(stream, "  %-9s %s\n", command->name, command->purpose);
+    fputs("\nEach command takes --help and --version.\n", stream);
+}
+
+static bool has_option(char **argv, const char *option)
+{
+    for (; *argv && strcmp(*argv, "--") != 0; argv++)
+        if (strcmp(*argv, option) == 0)
+            return true;
+    return false;
+}
+
+static int run_command(int argc, char **argv)
+{
+    struct nearest nearest = {.wanted = argv[0]};
+
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++) {
+        if (strcmp(command->name, argv[0]) != 0)
+            continue;
+        if (!command->run)
+            return complain("`certify %s` is not implemented yet", command->name);
+        if (!command->help || !(has_option(argv, "--help") || has_option(argv, "-h")))
+            return command->run(argc, argv);
+        fputs(command->help, stdout);
+        return STATUS_ACCEPTED;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        nearest_offer(&nearest, commands[i].name);
+    return complain("'%s' is not a command%s", argv[0],
+                    nearest.hint[0] ? nearest.hint : "; try `certify --help`");
+}
+
+int main(int argc, char **argv)
+{
+    int status = STATUS_ACCEPTED;
+
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_BAD_INPUT;
+    }
+    if (has_option(argv + 1, "--version"))
+        puts("certify " CERTIFY_VERSION);
+    else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
+        print_usage(stdout);
+    else
+        status = run_command(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return complain("cannot write the output: %s", strerror(errno));
+    return status;
+}

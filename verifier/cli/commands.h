@@ -1,0 +1,12 @@
+/* The commands of `certify`. Each takes the arguments from its own name on, and returns the exit
+   status. */
+#ifndef CERTIFY_CLI_COMMANDS_H
+#define CERTIFY_CLI_COMMANDS_H
+
+#include "verifier/cli/dump.h"
+
+int check_command(int argc, char **argv);
+int explain_command(int argc, char **argv);
+int policy_command(int argc, char **argv);
+
+#endif

@@ -1,0 +1,114 @@
+#include "verifier/cli/front.h"
+
+#include "verifier/cli/report.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+char *installed_path(const char *library, const char *name)
+{
+    char *program = lrealpath("/proc/self/exe");
+    char *path =
+        xasprintf("%.*s%s/%s", (int)(lbasename(program) - program), program, library, name);
+
+    free(program);
+    return path;
+}
+
+const char *chosen_policy(const char *given)
+{
+    const char *inherited = getenv("CERTIFY_POLICY");
+
+    return given ? given : inherited && inherited[0] ? inherited : NULL;
+}
+
+bool read_policies(struct policy *policy, const char *library, const char *site_path)
+{
+    char *standard = installed_path(library, "std/default.policy");
+    bool sound = policy_read_standard(policy, standard);
+
+    free(standard);
+    return sound && (!site_path || policy_read(policy, site_path));
+}
+
+bool load_policy(struct policy *policy, const char *library, const char *site_path)
+{
+    struct verdict verdict;
+
+    if (read_policies(policy, library, site_path))
+        return true;
+    verdict_of_mistakes(policy, &verdict);
+    print_findings(&verdict);
+    verdict_free(&verdict);
+    return false;
+}
+
+bool is_probe(const struct policy *policy, const char *output)
+{
+    char *path =
+        output[0] == '/' ? xstrdup(output) : concat(getpwd() ? getpwd() : "", "/", output, NULL);
+    bool probe = policy_toolchain_has(policy, TOOLCHAIN_PROBES, lbasename(output)) ||
+                 policy_toolchain_has(policy, TOOLCHAIN_PROBES, path);
+
+    free(path);
+    return probe;
+}
+
+/* The marks that reorder text count as printable, but can disguise a message. */
+static bool is_harmless(wchar_t letter)
+{
+    return iswprint(letter) && !(letter >= 0x202a && letter <= 0x202e) &&
+           !(letter >= 0x2066 && letter <= 0x2069);
+}
+
+/* The length of the harmless character that starts the text, or 0. */
+static size_t harmless_length(const char *text)
+{
+    static locale_t unicode;
+    wchar_t letter;
+
+    if ((unsigned char)*text < 0x80)
+        return *text >= ' ' && *text != 0x7f;
+    if (!unicode)
+        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", 0);
+    locale_t previous = uselocale(unicode);
+    size_t length = mbrtowc(&letter, text, strnlen(text, 4), &(mbstate_t){0});
+    if (length > 4 || !is_harmless(letter))
+        length = 0;
+    uselocale(previous);
+    return length;
+}
+
+char *plain_text(const char *text)
+{
+    char *copy = xmalloc(strlen(text) * strlen("\\xNN") + 1), *end = copy;
+
+    while (*text) {
+        size_t length = harmless_length(text);
+        if (length)
+            end = mempcpy(end, text, length);
+        else
+            end += sprintf(end, "\\x%02x", (unsigned char)*text);
+        text += length ? length : 1;
+    }
+    *end = '\0';
+    return copy;
+}
+
+int complain(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *message = xvasprintf(format, arguments), *plain = plain_text(message);
+    va_end(arguments);
+    fprintf(stderr, "%s: error: %s\n", program_invocation_short_name, plain);
+    free(plain);
+    free(message);
+    return STATUS_BAD_INPUT;
+}

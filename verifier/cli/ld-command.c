@@ -1,0 +1,246 @@
+#include "verifier/cli/ld-command.h"
+
+#include "verifier/cli/ld-options.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct parser {
+    struct ld_command *command;
+    bool raw; /* -b binary is in force */
+    const char *linker;
+    struct error *error;
+};
+
+static char *keep(struct ld_command *command, char *text)
+{
+    return *ARRAY_PUSH(command->texts) = text;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool is_word(const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("_.$", *at))
+            return false;
+    return text[0] != '\0';
+}
+
+/* To ld, "$ff" is a number, and so is "each": hexadecimal digits with a suffix for the base. */
+static bool is_number(const char *word)
+{
+    size_t last = strlen(word) - 1;
+
+    return isdigit((unsigned char)word[0]) || word[0] == '$' || strcmp(word, ".") == 0 ||
+           (last > 0 && strspn(word, "0123456789abcdefABCDEF") >= last &&
+            strchr("hHxXbBoOdD", word[last]));
+}
+
+static bool take_assignment(struct parser *parser, const char *text)
+{
+    char *target = keep(parser->command, xstrdup(text)), *name = strsep(&target, "=");
+
+    if (!target || !is_word(name) || !is_word(target))
+        return fail(parser->error, "--defsym=%s is not supported: assign a symbol or a number",
+                    text);
+    *ARRAY_PUSH(parser->command->link.assignments) =
+        (struct symbol_assignment){name, is_number(target) ? NULL : target};
+    return true;
+}
+
+static bool take_format(struct parser *parser, const char *format)
+{
+    parser->raw = strcmp(format, "binary") == 0;
+    return parser->raw || strcmp(format, "default") == 0 || strcmp(format, "elf64-x86-64") == 0 ||
+           fail(parser->error, "the input format '%s' is not supported", format);
+}
+
+/* False if the option is refused. */
+static bool take_option(struct parser *parser, enum ld_role role, const char *name,
+                        const char *value)
+{
+    struct ld_command *command = parser->command;
+
+    switch (role) {
+    case ROLE_INPUT:
+        *ARRAY_PUSH(command->files) = value;
+        if (parser->raw)
+            *ARRAY_PUSH(command->raw_files) = value;
+        command->has_inputs = true;
+        return true;
+    case ROLE_LIBRARY:
+    case ROLE_SCRIPT:
+        command->has_inputs = true;
+        return !parser->raw || fail(parser->error, "only plain files may follow -b binary");
+    case ROLE_JUST_SYMBOLS:
+        /* With a folder, it is another way to write -rpath. */
+        return is_folder(value) ||
+               fail(parser->error, "%s is not supported: the code at its addresses is unchecked",
+                    name);
+    case ROLE_REFUSED:
+        return fail(parser->error, "%s is not supported: the output would not be what was checked",
+                    name);
+    case ROLE_ENTRY:
+        *ARRAY_PUSH(command->link.entries) = value;
+        return !isdigit((unsigned char)value[0]) || strcmp(value, "0") == 0 ||
+               fail(parser->error, "the entry point must be a function, not the address %s", value);
+    case ROLE_PLUGIN:
+        /* GCC names its own on every line. Without it, LTO objects reach the gate as they are. */
+        return strcmp(lbasename(value), "liblto_plugin.so") == 0 ||
+               fail(parser->error, "the linker plugin %s is not supported: it could add code",
+                    value);
+    case ROLE_POLICY:
+        if (command->policy && strcmp(command->policy, value) != 0)
+            return fail(parser->error, "only one policy can be given; let it `include` the others");
+        command->policy = value;
+        return true;
+    case ROLE_DEFSYM:
+        return take_assignment(parser, value);
+    case ROLE_FORMAT:
+        return take_format(parser, value);
+    default:
+        return true;
+    }
+}
+
+static void take_setting(struct parser *parser, enum ld_role role, const char *name,
+                         const char *value)
+{
+    struct ld_command *command = parser->command;
+
+    if (role == ROLE_OUTPUT)
+        command->output = value;
+    else if (role == ROLE_MAP)
+        command->map = value;
+    else if (role == ROLE_DEPENDENCY_FILE)
+        command->dependency_file = value;
+    else if (role == ROLE_QUERY && !command->query)
+        command->query = name;
+    else if (role == ROLE_LINKER)
+        parser->linker = value;
+    else if (role == ROLE_SYMBOL_LIST)
+        *ARRAY_PUSH(command->symbol_lists) = value;
+    else if (role == ROLE_WRAP)
+        *ARRAY_PUSH(command->link.wrapped) = value;
+    else if (role == ROLE_RELOCATABLE)
+        command->link.kind = LINK_PARTIAL;
+    else if (role == ROLE_SHARED || role == ROLE_EXECUTABLE)
+        command->link.kind = role == ROLE_SHARED ? LINK_SHARED : LINK_EXECUTABLE;
+}
+
+static bool is_passed_on(enum ld_role role)
+{
+    return role != ROLE_POLICY && role != ROLE_OUTPUT && role != ROLE_MAP &&
+           role != ROLE_DEPENDENCY_FILE && role != ROLE_PLUGIN && role != ROLE_PLUGIN_OPTION &&
+           role != ROLE_LINKER;
+}
+
+/* `found` and `index` are getopt's. */
+static bool take_argument(struct parser *parser, int found, int index, const char *value)
+{
+    struct ld_command *command = parser->command;
+    bool is_long = found >= ROLE_NEUTRAL;
+    enum ld_role role =
+        is_long || found == ROLE_INPUT ? (enum ld_role)found : ld_short_option_role(found);
+    const char *name = found == ROLE_INPUT ? NULL
+                       : is_long ? keep(command, concat("--", ld_long_options[index].name, NULL))
+                                 : keep(command, xasprintf("-%c", found));
+
+    if (is_passed_on(role) && is_long && value) {
+        *ARRAY_PUSH(command->arguments) = keep(command, concat(name, "=", value, NULL));
+    } else if (is_passed_on(role)) {
+        if (name)
+            *ARRAY_PUSH(command->arguments) = name;
+        if (value)
+            *ARRAY_PUSH(command->arguments) = value;
+    }
+    take_setting(parser, role, name, value);
+    return take_option(parser, role, name, value);
+}
+
+/* ld reads "-lNAME" and "-oNAME" as short options even where a long one starts alike. */
+static void spell_out(struct ld_command *command, char **argument)
+{
+    const char *text = *argument;
+
+    if (text[0] == '-' && (text[1] == 'l' || text[1] == 'o') && text[2])
+        *argument =
+            keep(command, concat(text[1] == 'l' ? "--library=" : "--output=", text + 2, NULL));
+}
+
+/* collect2 keeps -fuse-ld= to itself, but the compiler's options are in the environment. */
+static const char *linker_asked_of_compiler(struct ld_command *command)
+{
+    static const char prefix[] = "-fuse-ld=";
+    char **options = buildargv(getenv("COLLECT_GCC_OPTIONS"));
+    const char *linker = "bfd";
+
+    for (char **option = options; option && *option; option++)
+        if (strncmp(*option, prefix, strlen(prefix)) == 0)
+            linker = keep(command, xstrdup(*option + strlen(prefix)));
+    freeargv(options);
+    return linker;
+}
+
+bool ld_command_parse(struct ld_command *command, int argc, char **argv, struct error *error)
+{
+    struct parser parser = {.command = command, .error = error};
+    struct error later;
+    bool understood = true;
+
+    *command = (struct ld_command){.output = "a.out", .link.kind = LINK_EXECUTABLE};
+    parser.linker = linker_asked_of_compiler(command);
+    command->expanded = dupargv(argv);
+    expandargv(&argc, &command->expanded);
+    argv = xmemdup(command->expanded, argc * sizeof *argv, (argc + 1) * sizeof *argv);
+
+    for (int found = 0, index = 0, at; found != -1;) {
+        if ((at = optind) < argc)
+            spell_out(command, &argv[at]);
+        found = getopt_long_only(argc, argv, ld_short_options, ld_long_options, &index);
+        if (found == ':')
+            understood = fail(parser.error, "'%s' needs a value", argv[at]);
+        else if (found == '?')
+            understood = fail(parser.error, "unrecognized option '%s'", argv[at]);
+        else if (found != -1)
+            understood &= take_argument(&parser, found, index, optarg);
+        if (!understood)
+            parser.error = &later;
+    }
+    free(argv);
+
+    if (strcmp(parser.linker, "bfd") != 0) {
+        command->query = NULL;
+        return fail(error, "-fuse-ld=%s is not supported: the gate links only with ld.bfd",
+                    parser.linker);
+    }
+    if (command->link.kind == LINK_EXECUTABLE) {
+        *ARRAY_PUSH(command->link.entries) = "_start";
+        *ARRAY_PUSH(command->link.entries) = "main";
+    }
+    *ARRAY_PUSH(command->link.entries) = "_init";
+    *ARRAY_PUSH(command->link.entries) = "_fini";
+    return understood;
+}
+
+void ld_command_free(struct ld_command *command)
+{
+    FOR_EACH (text, command->texts)
+        free(*text);
+    ARRAY_FREE(command->texts);
+    ARRAY_FREE(command->arguments);
+    ARRAY_FREE(command->files);
+    ARRAY_FREE(command->raw_files);
+    ARRAY_FREE(command->symbol_lists);
+    ARRAY_FREE(command->link.entries);
+    ARRAY_FREE(command->link.wrapped);
+    ARRAY_FREE(command->link.assignments);
+    freeargv(command->expanded);
+}

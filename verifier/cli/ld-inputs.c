@@ -1,0 +1,238 @@
+#include "verifier/cli/ld-inputs.h"
+
+#include "verifier/cli/ld-plugin/record.h"
+#include "verifier/link/script.h"
+#include "verifier/link/toolchain.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A file that ld read. It is opened once, however many of its members were loaded. */
+struct file {
+    char *path;
+    struct source source;
+    struct archive archive;
+    bool listed;       /* `archive` has been read */
+    bool loaded;       /* as an object, a library, or raw data */
+    struct file *thin; /* the thin archive that names it, or NULL */
+    uint32_t raw_uses; /* how often it is still to be loaded as raw data */
+    bool lists_symbols;
+};
+
+struct loader {
+    struct program *program;
+    htab_t files;
+    ARRAY(struct file *) read; /* in ld's order, whether loaded or not */
+    struct error *error;
+};
+
+static hashval_t hash_file(const void *file)
+{
+    return htab_hash_string(((const struct file *)file)->path);
+}
+
+static int file_has_path(const void *file, const void *path)
+{
+    return strcmp(((const struct file *)file)->path, path) == 0;
+}
+
+static void free_file(void *entry)
+{
+    struct file *file = entry;
+
+    archive_free(&file->archive);
+    input_close(&file->source.input);
+    free(file->path);
+    free(file);
+}
+
+static struct file *file_named(struct loader *loader, const char *path)
+{
+    void **slot = htab_find_slot_with_hash(loader->files, path, htab_hash_string(path), INSERT);
+
+    if (!*slot) {
+        struct file *file = *slot = xcalloc(1, sizeof *file);
+        file->path = xstrdup(path);
+    }
+    return *slot;
+}
+
+static bool open_file(struct loader *loader, struct file *file)
+{
+    return file->source.input.backing || source_open(&file->source, file->path, loader->error);
+}
+
+static bool list_members(struct loader *loader, struct file *file)
+{
+    file->listed =
+        file->listed || source_read_archive(&file->source, &file->archive, loader->error);
+    return file->listed;
+}
+
+/* ld knows the members of a thin archive by their own paths. */
+static bool note_file(struct loader *loader, const char *path)
+{
+    struct file *file = file_named(loader, path);
+
+    *ARRAY_PUSH(loader->read) = file;
+    if (file->lists_symbols || file->raw_uses || file->listed)
+        return true;
+    if (!open_file(loader, file))
+        return false;
+    if (!source_is_thin_archive(&file->source))
+        return true;
+    if (!list_members(loader, file))
+        return false;
+    FOR_EACH (member, file->archive.members)
+        file_named(loader, member->path)->thin = file;
+    return true;
+}
+
+/* The rule has a line for each file, "  PATH \", and ends at the first line with no backslash. */
+static bool note_dependencies(struct loader *loader, const char *rule)
+{
+    static const char separator[] = " \\\n  ";
+    const char *end = strstr(rule, "\n\n");
+
+    for (const char *at = strstr(rule, separator), *next; at && at < end; at = next) {
+        at += strlen(separator);
+        next = memmem(at, end - at, separator, strlen(separator));
+        char *path = xstrndup(at, (next ? next : end) - at);
+        bool noted = note_file(loader, path);
+        free(path);
+        if (!noted)
+            return false;
+    }
+    return true;
+}
+
+static int compare_offset(const void *offset, const void *member)
+{
+    uint64_t wanted = *(const uint64_t *)offset, own = ((const struct member *)member)->offset;
+
+    return (wanted > own) - (wanted < own);
+}
+
+static bool load_member(struct loader *loader, struct file *file, const struct load_record *record)
+{
+    /* No message or policy needs the names of the toolchain's members, and they are many. */
+    if (toolchain_owns(loader->program->toolchain, file->path)) {
+        struct member member = {
+            .name = xasprintf("%" PRIu64, record->offset), NULL, record->offset, record->size};
+        bool added = program_add_member(loader->program, &file->source, &member, loader->error);
+        free(member.name);
+        return added;
+    }
+    if (!list_members(loader, file))
+        return false;
+
+    const struct member *member =
+        bsearch(&record->offset, file->archive.members.items, file->archive.members.count,
+                sizeof *member, compare_offset);
+    return member ? program_add_member(loader->program, &file->source, member, loader->error)
+                  : fail(loader->error, "%s: the linker loaded a member that is not there",
+                         file->path);
+}
+
+static bool load(struct loader *loader, struct file *file, const struct load_record *record)
+{
+    bool again = file->loaded;
+
+    file->loaded = true;
+    if (file->raw_uses) {
+        file->raw_uses--;
+        return true;
+    }
+    if (file->thin)
+        FOR_EACH (member, file->thin->archive.members)
+            if (member->offset == record->offset && strcmp(member->path, file->path) == 0)
+                return program_add_member(loader->program, &file->thin->source, member,
+                                          loader->error);
+    if (!open_file(loader, file))
+        return false;
+    if (file->source.input.kind == INPUT_ARCHIVE)
+        return load_member(loader, file, record);
+    if (file->source.input.kind == INPUT_OTHER || file->source.input.kind == INPUT_EXECUTABLE)
+        return fail(loader->error, "%s: not an ELF object or a shared library", file->path);
+    return (again && file->source.input.kind == INPUT_SHARED_LIBRARY) ||
+           program_add(loader->program, NULL, &file->source, loader->error);
+}
+
+/* Yields the path, or NULL after the last record. */
+static const char *next_record(const struct text *loads, size_t *at, struct load_record *record)
+{
+    if (loads->size - *at < sizeof *record)
+        return NULL;
+    const char *path = loads->bytes + *at + sizeof *record;
+    memcpy(record, loads->bytes + *at, sizeof *record);
+    *at += sizeof *record + record->path_size;
+    return *at <= loads->size ? path : NULL;
+}
+
+/* Whatever ld read but did not load, it took for a script. */
+static bool load_script(struct loader *loader, struct file *file)
+{
+    const struct input *input = &file->source.input;
+
+    if (file->loaded || file->lists_symbols || !input->backing || input->kind != INPUT_OTHER ||
+        script_only_names_inputs((const char *)input->bytes, input->size))
+        return true;
+    file->loaded = true;
+    return program_add(loader->program, NULL, &file->source, loader->error);
+}
+
+bool load_linked_inputs(struct program *program, const struct ld_command *command,
+                        const struct stage *stage, struct error *error)
+{
+    struct loader loader = {program, htab_create(0, hash_file, file_has_path, free_file),
+                            .error = error};
+    struct load_record record;
+    const char *path;
+
+    FOR_EACH (name, command->raw_files)
+        file_named(&loader, *name)->raw_uses++;
+    FOR_EACH (name, command->symbol_lists)
+        file_named(&loader, *name)->lists_symbols = true;
+
+    bool loaded = note_dependencies(&loader, stage->dependencies.bytes);
+    if (loaded && stage->linked && loader.read.count == 0)
+        loaded = fail(error, LINKER " did not say which files it read");
+    for (size_t at = 0; loaded && (path = next_record(&stage->loads, &at, &record));)
+        loaded = load(&loader, file_named(&loader, path), &record);
+    FOR_EACH (file, loader.read)
+        loaded = loaded && load_script(&loader, *file);
+    ARRAY_FREE(loader.read);
+    htab_delete(loader.files);
+    return loaded;
+}
+
+bool named_objects_load(struct program *program, const struct ld_command *command,
+                        struct error *error)
+{
+    bool loaded = true;
+
+    FOR_EACH (path, command->files) {
+        struct source source;
+        struct error unopened;
+        if (!loaded || !source_open(&source, *path, &unopened))
+            continue;
+        if (source.input.kind == INPUT_OBJECT && command->raw_files.count == 0)
+            loaded = program_add(program, NULL, &source, error);
+        input_close(&source.input);
+    }
+    return loaded;
+}
+
+bool inputs_unchanged(const struct stage *stage, struct error *error)
+{
+    struct load_record record;
+    struct stat now;
+    const char *path;
+
+    for (size_t at = 0; (path = next_record(&stage->loads, &at, &record));)
+        if (stat(path, &now) != 0 || now.st_dev != record.file.st_dev ||
+            now.st_ino != record.file.st_ino || now.st_size != record.file.st_size ||
+            memcmp(&now.st_mtim, &record.file.st_mtim, sizeof now.st_mtim) != 0)
+            return fail(error, "%s changed during the link", path);
+    return true;
+}

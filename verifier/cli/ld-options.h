@@ -1,0 +1,38 @@
+/* The options of ld.bfd for ELF, and what each means to the gate. */
+#ifndef CERTIFY_CLI_LD_OPTIONS_H
+#define CERTIFY_CLI_LD_OPTIONS_H
+
+#include <getopt.h>
+
+/* What getopt_long_only returns for a long option. */
+enum ld_role {
+    ROLE_INPUT = 1,     /* getopt's own value for an operand */
+    ROLE_NEUTRAL = 256, /* it changes neither what a name stands for nor which code there is */
+    ROLE_REFUSED,       /* it does, in a way that the gate does not follow */
+    ROLE_QUERY,         /* ld answers and stops */
+    ROLE_POLICY,
+    ROLE_OUTPUT,
+    ROLE_LIBRARY,
+    ROLE_SCRIPT,
+    ROLE_SYMBOL_LIST, /* a script whose grammar can only list symbols */
+    ROLE_FORMAT,
+    ROLE_JUST_SYMBOLS,
+    ROLE_RELOCATABLE,
+    ROLE_SHARED,
+    ROLE_EXECUTABLE,
+    ROLE_ENTRY,
+    ROLE_WRAP,
+    ROLE_DEFSYM,
+    ROLE_LINKER,
+    ROLE_PLUGIN,
+    ROLE_PLUGIN_OPTION,
+    ROLE_MAP,
+    ROLE_DEPENDENCY_FILE
+};
+
+extern const char ld_short_options[];
+extern const struct option ld_long_options[];
+
+enum ld_role ld_short_option_role(int letter);
+
+#endif

@@ -1,0 +1,240 @@
+#include "verifier/cli/stage.h"
+
+#include "verifier/base/array.h"
+#include "verifier/base/iberty.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Files in memory that ld inherits. */
+enum channel {
+    CHANNEL_ARGUMENTS,
+    CHANNEL_MESSAGES,
+    CHANNEL_LOADS,
+    CHANNEL_DEPENDENCIES,
+    CHANNEL_COUNT
+};
+
+static const struct stage *volatile open_stage;
+static volatile pid_t running_linker;
+
+static void remove_stage(void)
+{
+    if (open_stage) {
+        unlink(open_stage->file);
+        rmdir(open_stage->folder);
+    }
+}
+
+static void abandon(int number)
+{
+    if (running_linker > 0 && kill(running_linker, SIGKILL) == 0)
+        waitpid(running_linker, NULL, 0);
+    remove_stage();
+    raise(number);
+}
+
+static void guard_stage(const struct stage *stage)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGBUS};
+    struct sigaction action = {.sa_handler = abandon, .sa_flags = SA_RESETHAND}, previous;
+
+    open_stage = stage;
+    atexit(remove_stage);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        if (sigaction(fatal[i], NULL, &previous) == 0 && previous.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &action, NULL);
+}
+
+/* Such as /dev/null, which is written to and never replaced. */
+static bool is_special(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+bool stage_open(struct stage *stage, const char *output, struct error *error)
+{
+    const char *name = lbasename(output);
+
+    *stage = (struct stage){.output = output};
+    stage->folder = is_special(output)
+                        ? concat(choose_tmpdir(), ".certify-XXXXXX", NULL)
+                        : xasprintf("%.*s.certify-XXXXXX", (int)(name - output), output);
+    if (!mkdtemp(stage->folder))
+        return fail(error, "cannot open output file %s: %s", output, strerror(errno));
+    stage->file = concat(stage->folder, "/", name, NULL);
+    guard_stage(stage);
+    return true;
+}
+
+/* Closes the descriptor. */
+static bool read_text(int descriptor, struct text *text)
+{
+    struct stat status;
+    bool whole = fstat(descriptor, &status) == 0;
+
+    text->size = whole ? status.st_size : 0;
+    text->bytes = xcalloc(text->size + 1, 1);
+    whole = whole && pread(descriptor, text->bytes, text->size, 0) == (ssize_t)text->size;
+    close(descriptor);
+    return whole;
+}
+
+static bool write_text(const char *path, const struct text *text, struct error *error)
+{
+    FILE *stream = fopen(path, "we");
+    bool written = stream && fwrite(text->bytes, 1, text->size, stream) == text->size;
+
+    if (stream && fclose(stream) != 0)
+        written = false;
+    return written || fail(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+/* Makes what ld wrote about the staged file speak of the output. */
+static void unstage(const struct stage *stage, struct text *text)
+{
+    const char *hidden = lbasename(stage->folder), *rest = text->bytes;
+    size_t length = strlen(hidden);
+    char *end = text->bytes;
+
+    for (const char *found; (found = strstr(rest, hidden)) && found[length] == '/';) {
+        end = (char *)memmove(end, rest, found - rest) + (found - rest);
+        rest = found + length + 1;
+    }
+    memmove(end, rest, text->bytes + text->size + 1 - rest);
+    text->size -= rest - end;
+}
+
+/* ld would put the output's path in place of a percent sign, or its name after a folder. */
+static char *map_path(const char *map, const char *output)
+{
+    const char *percent = strchr(map, '%');
+    struct stat status;
+
+    if (percent)
+        return xasprintf("%.*s%s%s", (int)(percent - map), map, output,
+                         percent[1] ? percent + 1 : ".map");
+    if (stat(map, &status) == 0 && S_ISDIR(status.st_mode))
+        return concat(map, "/", lbasename(output), ".map", NULL);
+    return map[0] ? xstrdup(map) : concat(output, ".map", NULL);
+}
+
+static bool unstage_map(const struct stage *stage, const char *path, struct error *error)
+{
+    struct text text = {0};
+    bool mended = true;
+
+    if (!is_special(path) && read_text(open(path, O_RDONLY | O_CLOEXEC), &text)) {
+        unstage(stage, &text);
+        mended = write_text(path, &text, error);
+    }
+    free(text.bytes);
+    return mended;
+}
+
+/* In a response file, since the line may be longer than a command can be. */
+static bool write_arguments(int descriptor, const char *const *arguments, size_t count)
+{
+    char **list = xmemdup(arguments, count * sizeof *list, (count + 1) * sizeof *list);
+    FILE *stream = fdopen(dup(descriptor), "w");
+    bool written = stream && writeargv(list, stream) == 0;
+
+    free(list);
+    return stream && fclose(stream) == 0 && written;
+}
+
+static bool run_linker(struct stage *stage, char **line, int messages, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    pid_t child;
+    int status;
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
+    int reason = posix_spawnp(&child, LINKER, &actions, NULL, line, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (reason)
+        return fail(error, "cannot run " LINKER ": %s", strerror(reason));
+    running_linker = child;
+    bool ended = waitpid(child, &status, 0) == child;
+    running_linker = 0;
+    if (!ended || !WIFEXITED(status))
+        return fail(error, LINKER " did not finish: %s",
+                    ended ? strsignal(WTERMSIG(status)) : strerror(errno));
+    stage->linked = WEXITSTATUS(status) == 0;
+    return true;
+}
+
+bool stage_link(struct stage *stage, const char *plugin, const char *map,
+                const char *const *arguments, size_t count, struct error *error)
+{
+    int channels[CHANNEL_COUNT];
+
+    for (unsigned i = 0; i < CHANNEL_COUNT; i++)
+        if ((channels[i] = memfd_create("certify-ld", 0)) < 0)
+            return fail(error, "cannot make a file in memory: %s", strerror(errno));
+    if (!write_arguments(channels[CHANNEL_ARGUMENTS], arguments, count))
+        return fail(error, "cannot pass the arguments on: %s", strerror(errno));
+
+    char *mapped = map ? map_path(map, stage->output) : NULL;
+    char *line[] = {xstrdup(LINKER),
+                    concat("--output=", stage->file, NULL),
+                    concat("--plugin=", plugin, NULL),
+                    xasprintf("--plugin-opt=%d", channels[CHANNEL_LOADS]),
+                    xasprintf("--dependency-file=/proc/self/fd/%d", channels[CHANNEL_DEPENDENCIES]),
+                    xasprintf("@/proc/self/fd/%d", channels[CHANNEL_ARGUMENTS]),
+                    mapped ? concat("--Map=", mapped, NULL) : NULL,
+                    NULL};
+    bool ran = run_linker(stage, line, channels[CHANNEL_MESSAGES], error) &&
+               (!mapped || unstage_map(stage, mapped, error));
+    for (char **argument = line; *argument; argument++)
+        free(*argument);
+    free(mapped);
+
+    close(channels[CHANNEL_ARGUMENTS]);
+    if (!read_text(channels[CHANNEL_MESSAGES], &stage->messages) ||
+        !read_text(channels[CHANNEL_LOADS], &stage->loads) ||
+        !read_text(channels[CHANNEL_DEPENDENCIES], &stage->dependencies))
+        return fail(error, "cannot read what " LINKER " loaded: %s", strerror(errno));
+    unstage(stage, &stage->messages);
+    unstage(stage, &stage->dependencies);
+    return ran;
+}
+
+bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error)
+{
+    struct text contents;
+
+    if (dependency_file && !write_text(dependency_file, &stage->dependencies, error))
+        return false;
+    if (!is_special(stage->output))
+        return rename(stage->file, stage->output) == 0 ||
+               fail(error, "cannot write %s: %s", stage->output, strerror(errno));
+
+    bool copied = read_text(open(stage->file, O_RDONLY | O_CLOEXEC), &contents)
+                      ? write_text(stage->output, &contents, error)
+                      : fail(error, "cannot read %s: %s", stage->file, strerror(errno));
+    free(contents.bytes);
+    return copied;
+}
+
+void stage_close(struct stage *stage)
+{
+    remove_stage();
+    open_stage = NULL;
+    free(stage->folder);
+    free(stage->file);
+    free(stage->messages.bytes);
+    free(stage->loads.bytes);
+    free(stage->dependencies.bytes);
+}

@@ -1,0 +1,38 @@
+/* Runs ld with its output held back in a hidden folder. The file there has the output's own base
+   name, since ld writes that into some libraries. A process has one stage at a time, and a fatal
+   signal removes it. */
+#ifndef CERTIFY_CLI_STAGE_H
+#define CERTIFY_CLI_STAGE_H
+
+#include "verifier/base/error.h"
+
+#include <stddef.h>
+
+#define LINKER "ld.bfd"
+
+struct text {
+    char *bytes; /* with a zero byte after them */
+    size_t size;
+};
+
+struct stage {
+    const char *output;
+    char *folder, *file;
+    bool linked;
+    struct text messages;     /* what ld wrote to stderr */
+    struct text loads;        /* a struct load_record for each object and library */
+    struct text dependencies; /* a make rule that names every file that ld read */
+};
+
+bool stage_open(struct stage *stage, const char *output, struct error *error);
+
+/* False only if ld could not be run to its end; `linked` tells how it did. `map` may be NULL. */
+bool stage_link(struct stage *stage, const char *plugin, const char *map,
+                const char *const *arguments, size_t count, struct error *error);
+
+/* `dependency_file` may be NULL. */
+bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error);
+
+void stage_close(struct stage *stage);
+
+#endif

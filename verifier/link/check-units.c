@@ -1,0 +1,95 @@
+/* Runs the checker over a program's units. They are plain arrays by now, so threads may. */
+#include "verifier/check/check.h"
+#include "verifier/link/program.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/sysinfo.h>
+
+enum {
+    MAX_THREADS = 64
+};
+
+struct work {
+    struct program *program;
+    atomic_uint next_unit;
+};
+
+/* Data alone cannot run, unless the loader calls through it. */
+static bool needs_certificate(const struct unit *unit)
+{
+    FOR_EACH (section, unit->object.sections)
+        if (section->called_by_loader && section->size)
+            return true;
+    return unit_has_code(unit);
+}
+
+/* `certify check` tells of a `trust` that a good certificate makes needless. */
+static bool wants_check(const struct program *program, const struct unit *unit)
+{
+    return unit->standing == STANDING_CHECKED ||
+           (unit->standing == STANDING_TRUSTED && program->options.kind == LINK_FILES);
+}
+
+static void refuse(struct unit *unit, const struct error *why)
+{
+    if (unit->standing == STANDING_TRUSTED)
+        return;
+    unit->standing = STANDING_REFUSED;
+    if (why) {
+        free(unit->remark);
+        unit->remark = xstrdup(why->text);
+    }
+}
+
+static void check_unit(struct unit *unit, struct decoder *decoder)
+{
+    struct error error;
+
+    unit->certificate_status = certificate_read(&unit->object, &unit->certificate, &error);
+    if (unit->certificate_status == CERTIFICATE_ABSENT) {
+        if (needs_certificate(unit))
+            refuse(unit, NULL);
+    } else if (unit->certificate_status != CERTIFICATE_READ) {
+        refuse(unit, &error);
+    } else if (!check_object(&unit->object, &unit->certificate, decoder, &unit->interface,
+                             &error)) {
+        unit->unreadable = true;
+        refuse(unit, &error);
+    }
+}
+
+static void *take_units(void *argument)
+{
+    struct work *work = argument;
+    struct decoder *decoder = decoder_create(X86_MODE_64);
+
+    for (unsigned i; (i = work->next_unit++) < work->program->units.count;)
+        if (wants_check(work->program, &work->program->units.items[i]))
+            check_unit(&work->program->units.items[i], decoder);
+    decoder_free(decoder);
+    return NULL;
+}
+
+bool program_check(struct program *program, unsigned jobs, struct error *error)
+{
+    struct work work = {.program = program};
+    pthread_t threads[MAX_THREADS];
+    unsigned wanted = 0, started = 0;
+
+    FOR_EACH (unit, program->units)
+        wanted += wants_check(program, unit);
+    if (wanted > 1 && jobs == 0)
+        jobs = get_nprocs();
+    while (started + 1 < wanted && started + 1 < jobs && started < MAX_THREADS &&
+           pthread_create(&threads[started], NULL, take_units, &work) == 0)
+        started++;
+    take_units(&work);
+    while (started)
+        pthread_join(threads[--started], NULL);
+
+    FOR_EACH (unit, program->units)
+        if (unit->unreadable && unit->standing == STANDING_REFUSED)
+            return fail(error, "%s: %s", unit->name, unit->remark);
+    return true;
+}

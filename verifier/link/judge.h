@@ -1,0 +1,90 @@
+/* What the parts of the proof linker share. */
+#ifndef CERTIFY_LINK_JUDGE_H
+#define CERTIFY_LINK_JUDGE_H
+
+#include "verifier/link/scopes.h"
+#include "verifier/link/symbols.h"
+#include "verifier/link/verdict.h"
+
+/* A waiver, or an `accept inferred`. */
+struct relaxation {
+    const struct statement *statement;
+    struct selection selection;
+    bool used;
+};
+
+struct judge {
+    struct program *program;
+    struct verdict *verdict;
+    struct symbol_table symbols;
+    struct function_index functions;
+    ARRAY(struct relaxation) relaxations;
+    htab_t causes;
+    bool refused_input; /* a finding already says that some code cannot be seen */
+};
+
+struct complaint {
+    enum finding_kind kind;
+    enum severity severity;
+    struct site site;
+    struct binding callee; /* a waiver of it covers the complaint too */
+    /* Complaints of one kind and severity in one unit make one finding if these are equal. */
+    const void *cause;
+    uint64_t detail;
+};
+
+/* findings.c. A finding lasts until the next is added. */
+
+/* NULL if the complaint is waived, or only repeats a finding. */
+__attribute__((format(printf, 3, 4))) struct finding *
+judge_report(struct judge *judge, struct complaint complaint, const char *format, ...);
+__attribute__((format(printf, 4, 5))) void judge_report_policy(struct judge *judge,
+                                                               enum finding_kind kind,
+                                                               struct policy_place place,
+                                                               const char *format, ...);
+/* Does nothing to a NULL finding. */
+__attribute__((format(printf, 3, 4))) void finding_note(struct finding *finding, struct site site,
+                                                        const char *format, ...);
+
+/* relaxations.c */
+void bind_relaxations(struct judge *judge);
+/* Selects what a relaxation's scope names, which must be one definition at most. */
+void select_relaxed(struct judge *judge, const struct scope *scope, struct selection *selection);
+/* Otherwise `expired` is set to a waiver that once did, or to NULL. */
+bool is_excused(struct judge *judge, const struct complaint *complaint,
+                const struct statement **expired);
+void report_needless_relaxations(struct judge *judge);
+
+/* obligations.c */
+void discharge_obligations(struct judge *judge, struct unit *unit);
+void check_entry_points(struct judge *judge);
+
+/* restrictions.c */
+void enforce_restrictions(struct judge *judge);
+
+/* The kind of finding for code that the restriction covers but cannot see. */
+enum finding_kind unseen_finding(const struct statement *statement);
+
+/* typos.c */
+/* Reports the names in a restriction that stand for nothing, or for code that was not checked. */
+void check_restriction_names(struct judge *judge, const struct statement *statement);
+
+#define NOWHERE ((struct site){0})
+
+static inline struct site whole_unit(const struct unit *unit)
+{
+    return (struct site){unit, {{NO_INDEX, 0}, NO_INDEX}};
+}
+
+static inline enum link_kind link_kind_of(const struct judge *judge)
+{
+    return judge->program->options.kind;
+}
+
+/* The rest of the program is yet to come, and is judged then. */
+static inline bool link_is_partial(const struct judge *judge)
+{
+    return link_kind_of(judge) == LINK_ONE_UNIT || link_kind_of(judge) == LINK_PARTIAL;
+}
+
+#endif

@@ -1,0 +1,227 @@
+/* Loading: from files to units, each with its standing. */
+#include "verifier/link/program.h"
+
+#include "verifier/link/toolchain.h"
+
+#include <fnmatch.h>
+#include <sodium.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *without_leading_dots(const char *path)
+{
+    while (path[0] == '.' && path[1] == '/')
+        path += 1 + strspn(path + 1, "/");
+    return path;
+}
+
+/* A relative glob matches the end of a path, since the linker's paths are often absolute. */
+static bool path_matches(const char *glob, const char *path)
+{
+    if (!strchr(glob, '/'))
+        return fnmatch(glob, lbasename(path), 0) == 0;
+    glob = without_leading_dots(glob);
+    while (fnmatch(glob, path, 0) != 0) {
+        path = strchr(path, '/');
+        if (!path++ || glob[0] == '/')
+            return false;
+    }
+    return true;
+}
+
+bool unit_matches(const struct unit *unit, const char *glob)
+{
+    if (path_matches(glob, unit->path))
+        return true;
+    return unit->member && (path_matches(glob, unit->member) || path_matches(glob, unit->name));
+}
+
+bool unit_has_code(const struct unit *unit)
+{
+    FOR_EACH (section, unit->object.sections)
+        if (section->code && section->size)
+            return true;
+    return false;
+}
+
+bool unit_has_unchecked_code(const struct unit *unit)
+{
+    const struct code_finding *first = unit->interface.findings.items;
+
+    /* The checker stops after such findings. */
+    return unit->interface.findings.count &&
+           (first->kind == FINDING_STALE_CERTIFICATE || first->kind == FINDING_UNCOVERED_CODE);
+}
+
+static const char *digest_of(struct source *source)
+{
+    unsigned char hash[crypto_hash_sha256_BYTES];
+
+    if (!source->sha256[0]) {
+        crypto_hash_sha256(hash, source->input.bytes, source->input.size);
+        sodium_bin2hex(source->sha256, sizeof source->sha256, hash, sizeof hash);
+    }
+    return source->sha256;
+}
+
+bool source_is_thin_archive(const struct source *archive)
+{
+    return archive->input.kind == INPUT_ARCHIVE &&
+           memcmp(archive->input.bytes, "!<thin>", strlen("!<thin>")) == 0;
+}
+
+/* A thin archive's own bytes say nothing of its members'. */
+static bool pin_holds(const struct statement *trust, struct unit *unit, struct source *archive,
+                      struct source *source)
+{
+    const char *pin = trust->sha256.text;
+    bool whole = archive && !source_is_thin_archive(archive);
+
+    if (!pin || (whole && strcasecmp(pin, digest_of(archive)) == 0) ||
+        strcasecmp(pin, digest_of(source)) == 0)
+        return true;
+    free(unit->remark);
+    unit->remark = xasprintf("%s:%u trusts other contents; the sha256 of %s is %s",
+                             trust->place.file->path, trust->place.line,
+                             whole ? unit->path : unit->name, digest_of(whole ? archive : source));
+    return false;
+}
+
+static const struct statement *find_trust(const struct policy *policy, struct unit *unit,
+                                          struct source *archive, struct source *source)
+{
+    FOR_EACH (statement, policy->statements)
+        if (statement->kind == STATEMENT_TRUST)
+            FOR_EACH (scope, statement->scopes)
+                if (unit_matches(unit, scope->object.text) &&
+                    pin_holds(statement, unit, archive, source))
+                    return statement;
+    return NULL;
+}
+
+static bool read_contents(struct unit *unit, const struct input *input, struct error *error)
+{
+    switch (input->kind) {
+    case INPUT_SHARED_LIBRARY:
+        unit->kind = UNIT_LIBRARY;
+        if (!input_read_library(input, &unit->library, error))
+            return false;
+        unit->object.symbols.items = unit->library.symbols.items;
+        unit->object.symbols.count = unit->library.symbols.count;
+        return true;
+    case INPUT_OTHER:
+        unit->kind = UNIT_SCRIPT;
+        return true;
+    default:
+        return input_read_object(input, &unit->object, error) &&
+               (!unit->object.lto_bytecode ||
+                fail(error, "link-time optimization is not supported: it would replace the "
+                            "object's code; compile without -flto"));
+    }
+}
+
+static bool fail_in(struct error *error, const char *name)
+{
+    struct error cause = *error;
+
+    return fail(error, "%s: %s", name, cause.text);
+}
+
+bool program_add(struct program *program, struct source *archive, struct source *source,
+                 struct error *error)
+{
+    struct unit *unit = ARRAY_PUSH(program->units);
+
+    *unit = (struct unit){.name = archive ? xasprintf("%s(%s)", archive->name, source->name)
+                                          : xstrdup(source->name),
+                          .path = xstrdup(archive ? archive->name : source->name),
+                          .member = archive ? xstrdup(source->name) : NULL,
+                          .certificate_status = CERTIFICATE_ABSENT};
+    if (!read_contents(unit, &source->input, error))
+        return fail_in(error, unit->name);
+
+    if (toolchain_owns(program->toolchain, unit->path))
+        unit->standing = STANDING_TOOLCHAIN;
+    else if ((unit->trust = find_trust(program->policy, unit, archive, source)))
+        unit->standing = STANDING_TRUSTED;
+    else
+        unit->standing = unit->kind == UNIT_OBJECT ? STANDING_CHECKED : STANDING_REFUSED;
+    return true;
+}
+
+bool source_open(struct source *source, const char *path, struct error *error)
+{
+    *source = (struct source){.name = path};
+    return input_open(path, &source->input, error) || fail_in(error, path);
+}
+
+bool source_read_archive(const struct source *source, struct archive *archive, struct error *error)
+{
+    return input_read_archive(&source->input, archive, error) || fail_in(error, source->name);
+}
+
+bool program_add_member(struct program *program, struct source *archive,
+                        const struct member *member, struct error *error)
+{
+    struct source source = {.name = member->name};
+    bool added;
+
+    if (!input_open_member(&archive->input, member, &source.input, error))
+        added = fail_in(error, archive->name);
+    else if (source.input.kind != INPUT_OBJECT)
+        added = fail(error, "%s(%s): not an object file", archive->name, member->name);
+    else
+        added = program_add(program, archive, &source, error);
+    input_close(&source.input);
+    return added;
+}
+
+static bool add_archive(struct program *program, struct source *source, struct error *error)
+{
+    struct archive archive = {0};
+    bool added = source_read_archive(source, &archive, error);
+
+    FOR_EACH (member, archive.members)
+        added = added && program_add_member(program, source, member, error);
+    archive_free(&archive);
+    return added;
+}
+
+bool program_add_file(struct program *program, const char *path, struct error *error)
+{
+    struct source source;
+    bool added;
+
+    if (!source_open(&source, path, error))
+        return false;
+    if (source.input.kind == INPUT_OBJECT)
+        added = program_add(program, NULL, &source, error);
+    else if (source.input.kind == INPUT_ARCHIVE)
+        added = add_archive(program, &source, error);
+    else if (source.input.kind == INPUT_OTHER)
+        added = fail(error, "%s: %s", path,
+                     source.input.size ? "not an ELF object or an archive" : "the file is empty");
+    else
+        added = fail(error, "%s: checking a linked file is not implemented yet; name its objects",
+                     path);
+    input_close(&source.input);
+    return added;
+}
+
+void program_free(struct program *program)
+{
+    FOR_EACH (unit, program->units) {
+        free(unit->name);
+        free(unit->path);
+        free(unit->member);
+        free(unit->remark);
+        ARRAY_FREE(unit->link_open);
+        interface_free(&unit->interface);
+        certificate_free(&unit->certificate);
+        if (unit->kind == UNIT_LIBRARY)
+            library_free(&unit->library);
+        else
+            object_free(&unit->object);
+    }
+    ARRAY_FREE(program->units);
+}

@@ -1,0 +1,119 @@
+/* The inputs of one link or one check, and what the linker was told to make of them. */
+#ifndef CERTIFY_LINK_PROGRAM_H
+#define CERTIFY_LINK_PROGRAM_H
+
+#include "policylang/policy.h"
+#include "verifier/check/interface.h"
+#include "verifier/object/input.h"
+
+enum unit_kind {
+    UNIT_OBJECT,
+    UNIT_LIBRARY, /* shared: its object has only symbols */
+    UNIT_SCRIPT   /* a linker script that may add code: its object is empty */
+};
+
+enum standing {
+    STANDING_CHECKED, /* it has an interface; all the others are foreign */
+    STANDING_TOOLCHAIN,
+    STANDING_TRUSTED,
+    STANDING_REFUSED
+};
+
+struct unit {
+    char *name;   /* for people: "libz.a(crc32.o)" */
+    char *path;   /* of the file, or of its archive */
+    char *member; /* or NULL */
+    enum unit_kind kind;
+    enum standing standing;
+    const struct statement *trust; /* the one that made it trusted */
+    char *remark;                  /* why it is refused, where there is more to say; or NULL */
+
+    struct object object;
+    struct library library; /* owns a library's symbols */
+    enum certificate_status certificate_status;
+    struct certificate certificate;
+    struct interface interface;
+    bool unreadable; /* the checker gave up */
+
+    ARRAY(struct open_site) link_open; /* sites that only linking shows to be open */
+
+    /* These last only while the program is being judged. */
+    struct global **globals; /* for each symbol; NULL for a local one */
+    bool *discarded;         /* for each section: it lost to another COMDAT copy */
+};
+
+enum link_kind {
+    LINK_ONE_UNIT, /* a compilation: what is elsewhere is skipped */
+    LINK_FILES,    /* `certify check`: parts of any number of programs */
+    LINK_PARTIAL,  /* ld -r */
+    LINK_SHARED,
+    LINK_EXECUTABLE
+};
+
+/* --defsym */
+struct symbol_assignment {
+    const char *name;
+    const char *target; /* NULL for a number */
+};
+
+typedef ARRAY(const char *) name_list;
+
+struct link_options {
+    enum link_kind kind;
+    bool probe;        /* a build system's question to the toolchain */
+    name_list exports; /* of the linked file */
+    name_list entries; /* symbols that the loader runs */
+    name_list wrapped;
+    ARRAY(struct symbol_assignment) assignments;
+};
+
+struct program {
+    const struct policy *policy;
+    struct link_options options;
+    struct toolchain *toolchain; /* NULL for LINK_ONE_UNIT */
+    ARRAY(struct unit) units;    /* in the order in which the linker loads them */
+};
+
+/* An open file or member. */
+struct source {
+    const char *name;
+    struct input input;
+    char sha256[2 * 32 + 1]; /* empty until a policy asks */
+};
+
+/* The errors of all these name the file. */
+bool source_open(struct source *source, const char *path, struct error *error);
+bool source_read_archive(const struct source *source, struct archive *archive, struct error *error);
+bool source_is_thin_archive(const struct source *archive);
+
+/* Makes a unit of an object, a shared library or a linker script, and decides its standing.
+   `archive` is NULL unless the source is a member. */
+bool program_add(struct program *program, struct source *archive, struct source *source,
+                 struct error *error);
+bool program_add_member(struct program *program, struct source *archive,
+                        const struct member *member, struct error *error);
+
+/* Adds an object, or every member of an archive. */
+bool program_add_file(struct program *program, const char *path, struct error *error);
+
+/* Reads each unit's certificate and checks its code, on up to `jobs` threads; 0 is one for each
+   processor. */
+bool program_check(struct program *program, unsigned jobs, struct error *error);
+
+void program_free(struct program *program);
+
+/* A glob with a slash is matched against the path, and one with none against its base name. Either
+   may match a member's name instead, or both in the form "libz.a(crc32.o)". */
+bool unit_matches(const struct unit *unit, const char *glob);
+
+bool unit_has_code(const struct unit *unit);
+
+/* Its certificate is stale or has gaps, so the checker could not tell where its functions are. */
+bool unit_has_unchecked_code(const struct unit *unit);
+
+static inline bool unit_discards(const struct unit *unit, struct position position)
+{
+    return position.section < unit->object.sections.count && unit->discarded[position.section];
+}
+
+#endif

@@ -1,0 +1,227 @@
+#include "verifier/link/symbols.h"
+
+#include <libiberty/objalloc.h>
+#include <string.h>
+
+/* A greater strength wins; among equals, the first. */
+enum strength {
+    STRENGTH_NONE,
+    STRENGTH_SHARED,
+    STRENGTH_WEAK,
+    STRENGTH_COMMON,
+    STRENGTH_STRONG
+};
+
+/* Stands for whatever the linker itself defines, by --defsym or of its own accord. */
+static const struct symbol linker_symbol = {
+    .name = "", .section = SECTION_ABSOLUTE, .binding = BINDING_GLOBAL};
+
+static void *allocate(struct symbol_table *table, size_t size)
+{
+    void *block = objalloc_alloc(table->storage, size);
+
+    if (!block)
+        xmalloc_failed(size);
+    return memset(block, 0, size);
+}
+
+static const char *copy_prefix(struct symbol_table *table, const char *text, const char *end)
+{
+    return memcpy(allocate(table, end - text + 1), text, end - text);
+}
+
+static hashval_t hash_global(const void *global)
+{
+    return htab_hash_string(((const struct global *)global)->key);
+}
+
+static int global_has_key(const void *global, const void *key)
+{
+    return strcmp(((const struct global *)global)->key, key) == 0;
+}
+
+struct global *symbols_find(const struct symbol_table *table, const char *name)
+{
+    return htab_find_with_hash(table->globals, name, htab_hash_string(name));
+}
+
+/* "name@@VERSION" is the default version, and so defines "name"; "name@VERSION" does not. */
+static struct global *intern(struct symbol_table *table, const char *name)
+{
+    const char *version = strchr(name, '@');
+    const char *plain = version ? copy_prefix(table, name, version) : name;
+    const char *key = version && version[1] == '@' ? plain : name;
+    void **slot = htab_find_slot_with_hash(table->globals, key, htab_hash_string(key), INSERT);
+
+    if (!*slot) {
+        struct global *global = *slot = allocate(table, sizeof *global);
+        global->key = key;
+        global->definition.name = plain;
+    }
+    return *slot;
+}
+
+static struct global *intern_prefixed(struct symbol_table *table, const char *prefix,
+                                      const char *name)
+{
+    char *whole = allocate(table, strlen(prefix) + strlen(name) + 1);
+
+    stpcpy(stpcpy(whole, prefix), name);
+    return intern(table, whole);
+}
+
+static struct global *intern_use(struct symbol_table *table, const char *name)
+{
+    struct global *global = intern(table, name);
+
+    return global->wrapper ? global->wrapper : global;
+}
+
+static enum strength strength_of(const struct unit *unit, const struct symbol *symbol)
+{
+    if (!symbol || symbol->section == SECTION_UNDEFINED ||
+        unit_discards(unit, (struct position){symbol->section, 0}))
+        return STRENGTH_NONE;
+    if (unit->kind == UNIT_LIBRARY)
+        return STRENGTH_SHARED;
+    if (symbol->section == SECTION_COMMON)
+        return STRENGTH_COMMON;
+    return symbol->binding == BINDING_WEAK ? STRENGTH_WEAK : STRENGTH_STRONG;
+}
+
+static bool replaces(const struct program *program, const struct unit *unit,
+                     const struct symbol *symbol, struct binding old)
+{
+    enum strength strength = strength_of(unit, symbol), held = strength_of(old.unit, old.symbol);
+
+    if (strength == STRENGTH_NONE || held == STRENGTH_NONE)
+        return strength > held;
+    /* ld loads no member for a name that an object defines. */
+    if (program->options.kind == LINK_FILES && !unit->member != !old.unit->member)
+        return !unit->member;
+    if (strength == STRENGTH_COMMON && held == STRENGTH_COMMON)
+        return symbol->size > old.symbol->size;
+    return strength > held;
+}
+
+/* The first unit with a COMDAT group keeps it. Which that is, `certify check` cannot know. */
+static void discard_copies(struct symbol_table *table, struct unit *unit, htab_t kept_groups)
+{
+    unit->discarded = allocate(table, unit->object.sections.count);
+    if (table->program->options.kind == LINK_FILES)
+        return;
+    FOR_EACH (section, unit->object.sections)
+        if (section->group && htab_find(kept_groups, section->group))
+            unit->discarded[section - unit->object.sections.items] = true;
+    FOR_EACH (section, unit->object.sections)
+        if (section->group)
+            *htab_find_slot(kept_groups, section->group, INSERT) = (void *)section->group;
+}
+
+static void enter_symbols(struct symbol_table *table, struct unit *unit)
+{
+    unit->globals = allocate(table, unit->object.symbols.count * sizeof(struct global *));
+    FOR_EACH (symbol, unit->object.symbols) {
+        if (symbol->binding == BINDING_LOCAL)
+            continue;
+        struct global *global = symbol->section == SECTION_UNDEFINED
+                                    ? intern_use(table, symbol->name)
+                                    : intern(table, symbol->name);
+        unit->globals[symbol - unit->object.symbols.items] = global;
+        global->known_to |= 1U << unit->standing;
+        if (replaces(table->program, unit, symbol, global->definition)) {
+            global->definition.unit = unit;
+            global->definition.symbol = symbol;
+        }
+    }
+}
+
+/* An assignment may name the result of a later one, so the list is gone through once for each. */
+static void apply_assignments(struct symbol_table *table, const struct link_options *options)
+{
+    FOR_EACH (assignment, options->assignments)
+        intern(table, assignment->name)->definition =
+            (struct binding){assignment->name, NULL, &linker_symbol};
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (assignment, options->assignments) {
+            struct binding *own = &intern(table, assignment->name)->definition;
+            if (!assignment->target || own->unit)
+                continue;
+            struct binding target = intern_use(table, assignment->target)->definition;
+            if (target.unit) {
+                *own = target;
+                changed = true;
+            }
+        }
+    }
+}
+
+/* A use of "name@VERSION" is met by "name" if by nothing else. */
+static void complete_undefined(struct symbol_table *table, struct unit *unit)
+{
+    for (uint32_t i = 0; i < unit->object.symbols.count; i++) {
+        struct global *global = unit->globals[i];
+        if (!global || global->definition.symbol)
+            continue;
+        const struct global *plain = symbols_find(table, global->definition.name);
+        if (plain && plain->definition.symbol)
+            global->definition = plain->definition;
+        else if (table->program->options.kind != LINK_ONE_UNIT &&
+                 policy_toolchain_has(table->program->policy, TOOLCHAIN_SYMBOLS, global->key))
+            global->definition.symbol = &linker_symbol;
+    }
+}
+
+void symbols_resolve(struct symbol_table *table, struct program *program)
+{
+    htab_t kept_groups = htab_create(0, htab_hash_string, htab_eq_string, NULL);
+
+    *table = (struct symbol_table){program, htab_create(1024, hash_global, global_has_key, NULL),
+                                   objalloc_create()};
+    if (!table->storage)
+        xmalloc_failed(sizeof *table->storage);
+    FOR_EACH (name, program->options.wrapped) {
+        intern(table, *name)->wrapper = intern_prefixed(table, "__wrap_", *name);
+        intern_prefixed(table, "__real_", *name)->wrapper = intern(table, *name);
+    }
+    FOR_EACH (unit, program->units) {
+        discard_copies(table, unit, kept_groups);
+        enter_symbols(table, unit);
+    }
+    apply_assignments(table, &program->options);
+    FOR_EACH (unit, program->units)
+        if (unit->standing == STANDING_CHECKED)
+            complete_undefined(table, unit);
+    htab_delete(kept_groups);
+}
+
+void symbols_free(struct symbol_table *table)
+{
+    htab_delete(table->globals);
+    objalloc_free(table->storage);
+}
+
+struct binding symbols_bind(const struct symbol_table *table, struct unit *unit, uint32_t index)
+{
+    const struct symbol *symbol = &unit->object.symbols.items[index];
+    const struct global *global = unit->globals[index];
+
+    if (!global)
+        return (struct binding){symbol->name, unit,
+                                symbol->section == SECTION_UNDEFINED ? &linker_symbol : symbol};
+    /* Files that are checked together may belong to different programs. */
+    if (table->program->options.kind == LINK_FILES && strength_of(unit, symbol) == STRENGTH_STRONG)
+        return (struct binding){global->definition.name, unit, symbol};
+    return global->definition;
+}
+
+uint32_t binding_function(struct binding binding)
+{
+    if (!binding.unit || binding_is_foreign(binding) || !symbol_in_section(binding.symbol) ||
+        binding.symbol->value > UINT32_MAX)
+        return NO_INDEX;
+    return interface_function_at(
+        &binding.unit->interface,
+        (struct position){binding.symbol->section, (uint32_t)binding.symbol->value});
+}

@@ -1,0 +1,51 @@
+/* Binds each use of a name to the definition that ld would choose. */
+#ifndef CERTIFY_LINK_SYMBOLS_H
+#define CERTIFY_LINK_SYMBOLS_H
+
+#include "verifier/link/program.h"
+
+struct binding {
+    const char *name;            /* after --wrap, and with no version */
+    struct unit *unit;           /* NULL if nothing defines it, or if the linker does */
+    const struct symbol *symbol; /* NULL if nothing defines it */
+};
+
+struct global {
+    const char *key; /* the name, with its version unless that is the default one */
+    struct binding definition;
+    struct global *wrapper; /* what an undefined symbol of this name stands for instead */
+    uint8_t known_to;       /* a bit for the standing of each unit that uses or defines it */
+    bool imported;          /* checked code uses it, and nothing defines it */
+};
+
+struct symbol_table {
+    const struct program *program;
+    htab_t globals;
+    struct objalloc *storage;
+};
+
+/* Also fills in each unit's `globals` and `discarded`. */
+void symbols_resolve(struct symbol_table *table, struct program *program);
+void symbols_free(struct symbol_table *table);
+
+/* NULL if no unit mentions the name. */
+struct global *symbols_find(const struct symbol_table *table, const char *name);
+
+/* What the unit's symbol number `index` means in the linked program. */
+struct binding symbols_bind(const struct symbol_table *table, struct unit *unit, uint32_t index);
+
+/* The checked function that starts where the symbol points, or NO_INDEX. */
+uint32_t binding_function(struct binding binding);
+
+static inline bool binding_is_foreign(struct binding binding)
+{
+    return binding.unit && binding.unit->standing != STANDING_CHECKED;
+}
+
+/* Foreign code uses the name, or has a definition of it that this one may replace. */
+static inline bool global_known_to_foreign(const struct global *global)
+{
+    return global->known_to & ~(1U << STANDING_CHECKED);
+}
+
+#endif

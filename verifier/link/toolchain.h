@@ -1,0 +1,18 @@
+/* Tells the toolchain's own files from their namesakes. The compiler is asked only when needed. */
+#ifndef CERTIFY_LINK_TOOLCHAIN_H
+#define CERTIFY_LINK_TOOLCHAIN_H
+
+#include "policylang/nearest.h"
+#include "policylang/policy.h"
+
+struct toolchain *toolchain_create(const struct policy *policy);
+void toolchain_free(struct toolchain *toolchain);
+
+/* Whether the file has a standard name, and is the one that the compiler finds by that name. */
+bool toolchain_owns(struct toolchain *toolchain, const char *path);
+
+/* Whether one of the toolchain's shared libraries defines `name`, be it in the program or not. */
+bool toolchain_defines(struct toolchain *toolchain, const char *name);
+void toolchain_offer_names(struct toolchain *toolchain, struct nearest *nearest);
+
+#endif

@@ -1,0 +1,135 @@
+/* A restriction that names nothing would hold of any program, so it is an error. */
+#include "verifier/link/judge.h"
+#include "verifier/link/toolchain.h"
+
+#include <string.h>
+
+static bool is_known_function(struct judge *judge, const char *name)
+{
+    return symbols_find(&judge->symbols, name) ||
+           functions_named(&judge->functions, judge->program, name).count ||
+           policy_known_flags(name, (void *)judge->program->policy) ||
+           toolchain_defines(judge->program->toolchain, name);
+}
+
+static void report_unknown_function(struct judge *judge, struct word name, bool in_libraries)
+{
+    struct nearest nearest = {.wanted = name.text};
+
+    FOR_EACH (unit, judge->program->units)
+        FOR_EACH (symbol, unit->object.symbols)
+            if (symbol->type != SYMBOL_SECTION && symbol->type != SYMBOL_DATA &&
+                (in_libraries || unit->standing == STANDING_CHECKED))
+                nearest_offer(&nearest, symbol->name);
+    if (in_libraries)
+        toolchain_offer_names(judge->program->toolchain, &nearest);
+    judge_report_policy(judge, FINDING_UNKNOWN_NAME, name.place,
+                        "no function is called '%s' in the program%s%s", name.text,
+                        in_libraries ? ", in the toolchain or in a contract" : "", nearest.hint);
+}
+
+static void report_unknown_object(struct judge *judge, struct word glob)
+{
+    struct nearest nearest = {.wanted = glob.text};
+
+    FOR_EACH (unit, judge->program->units) {
+        if (unit->standing == STANDING_TOOLCHAIN)
+            continue;
+        nearest_offer(&nearest, lbasename(unit->path));
+        if (unit->member)
+            nearest_offer(&nearest, unit->member);
+    }
+    judge_report_policy(judge, FINDING_UNKNOWN_NAME, glob.place,
+                        "no object in the program matches \"%s\"%s", glob.text, nearest.hint);
+}
+
+static void report_unseen(struct judge *judge, const struct statement *statement,
+                          const struct word *name, const char *reason)
+{
+    struct complaint complaint = {
+        .kind = unseen_finding(statement), .severity = SEVERITY_UNPROVED, .cause = name};
+    struct finding *finding =
+        judge_report(judge, complaint, "the statement holds of '%s', %s", name->text, reason);
+
+    if (finding)
+        finding->place = name->place;
+}
+
+/* Statements about instructions and open sites skip trusted code. What it calls is unknown. */
+static void report_foreign(struct judge *judge, const struct statement *statement,
+                           const struct word *name, const struct unit *unit)
+{
+    if (statement->kind == STATEMENT_DENY_CALL || unit->standing == STANDING_REFUSED)
+        report_unseen(judge, statement, name, "whose code is not checked");
+}
+
+/* A clone that was made for some callers says nothing of the copies inlined into others. */
+static bool is_whole_body(const char *symbol, const char *name)
+{
+    const char *suffix = symbol + strlen(name);
+
+    return !strstr(suffix, ".part") && !strstr(suffix, ".constprop") && !strstr(suffix, ".cold");
+}
+
+static void check_function_scope(struct judge *judge, const struct statement *statement,
+                                 const struct scope *scope)
+{
+    const char *name = scope->function.text;
+    struct span found = functions_named(&judge->functions, judge->program, name);
+    const struct global *global = symbols_find(&judge->symbols, name);
+    bool some = false, whole = false;
+
+    for (uint32_t i = found.first; i < found.first + found.count; i++) {
+        const struct named_code *code = &judge->functions.entries.items[i];
+        if (scope_admits(scope, code->unit)) {
+            some = true;
+            whole |= code->function != NO_INDEX && is_whole_body(code->symbol->name, name);
+        }
+    }
+    if (whole)
+        return;
+    if (some)
+        report_unseen(judge, statement, &scope->function, "of which only parts stand alone");
+    else if (global && binding_is_foreign(global->definition) &&
+             scope_admits(scope, global->definition.unit))
+        report_foreign(judge, statement, &scope->function, global->definition.unit);
+    else if (scope->object.text)
+        judge_report_policy(judge, FINDING_UNKNOWN_NAME, scope->function.place,
+                            "\"%s\" has no function called '%s'", scope->object.text, name);
+    else if (global && !global->definition.symbol)
+        report_unseen(judge, statement, &scope->function, "which these files do not define");
+    else
+        report_unknown_function(judge, scope->function, false);
+}
+
+static void check_scope(struct judge *judge, const struct statement *statement,
+                        const struct scope *scope)
+{
+    const struct unit *foreign = NULL;
+    bool matched = !scope->object.text;
+
+    FOR_EACH (unit, judge->program->units) {
+        if (!scope->object.text || !scope_admits(scope, unit))
+            continue;
+        matched = true;
+        if (unit->standing == STANDING_REFUSED || unit->standing == STANDING_TRUSTED)
+            foreign = unit;
+    }
+    if (!matched)
+        report_unknown_object(judge, scope->object);
+    else if (scope->function.text)
+        check_function_scope(judge, statement, scope);
+    else if (foreign)
+        report_foreign(judge, statement, &scope->object, foreign);
+}
+
+void check_restriction_names(struct judge *judge, const struct statement *statement)
+{
+    if (link_is_partial(judge) || judge->refused_input)
+        return;
+    FOR_EACH (scope, statement->scopes)
+        check_scope(judge, statement, scope);
+    FOR_EACH (subject, statement->subjects)
+        if (statement->kind == STATEMENT_DENY_CALL && !is_known_function(judge, subject->text))
+            report_unknown_function(judge, *subject, true);
+}
