@@ -122,7 +122,7 @@ static uint64_t inner_pointer(const struct scene *scene)
 static void put_in_data(const struct scene *scene, uint64_t address, uint64_t value, size_t size)
 {
     if (address >= DATA_START && address <= DATA_END - size)
-        memcpy(scene->world->data + (address - DATA_START), &value, size);
+        memcpy(&scene->world->data[address - DATA_START], &value, size);
 }
 
 static bool is_category(const struct scene *scene, ZydisInstructionCategory category)

@@ -161,9 +161,8 @@ static void perturb(const struct form *form, const struct prediction *prediction
                    VECTOR_SIZE);
     }
     for (unsigned i = 0; i < DATA_SIZE; i++)
-        other->data[i] = prediction->was_read[i] | prediction->uncertainty.reads_anywhere
-                             ? start->data[i]
-                             : other->data[i];
+        if (prediction->was_read[i] || prediction->uncertainty.reads_anywhere)
+            other->data[i] = start->data[i];
 }
 
 /* Of two runs, each from a start to an end: whether each byte came out the same in both, or was

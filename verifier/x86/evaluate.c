@@ -7,7 +7,7 @@ typedef __int128 signed_double_word;
 
 static int64_t sign_extended(uint64_t value, unsigned size)
 {
-    unsigned spare = 64 - size * 8;
+    unsigned spare = (64 - size * 8) % 64;
 
     return (int64_t)(value << spare) >> spare;
 }

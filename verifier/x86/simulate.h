@@ -24,7 +24,7 @@ struct cpu_memory {
 };
 
 /* What an instruction may have changed in a way that the table, or the architecture, leaves
-   unsaid. The values of the struct cpu for these mean nothing. */
+   unsaid. The values left in their place mean nothing. */
 struct uncertainty {
     uint64_t register_bits[GPR_COUNT];
     regset vectors;
