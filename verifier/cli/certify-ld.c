@@ -15,8 +15,8 @@ static const char usage[] =
     "Usage: certify-ld [--certify-policy=FILE] [LD-ARGUMENT]...\n"
     "Links with " LINKER ", and leaves an output only if all its inputs are accepted.\n"
     "The policy is FILE, or else $CERTIFY_POLICY, or else the default.\n\n"
-    "Exit status: 0 linked, 1 violated, 2 bad usage, policy or file, or a failed link, 3 "
-    "unproved.\n"
+    "Exit status: 0 linked, 1 violated, 2 bad usage, policy or file, or a failed link,\n"
+    "3 unproved.\n"
     "\nThe other options are the linker's:\n";
 
 /* For a line that links nothing. */
@@ -66,30 +66,58 @@ static bool remove_old_output(const struct ld_command *command, struct error *er
            fail(error, "cannot replace %s: %s", command->output, strerror(errno));
 }
 
-/* What the output exports are entry points. A static program has no such table. */
-static bool read_exports(struct program *program, const struct stage *stage,
-                         struct library *exports, struct error *error)
+static bool is_needed(const struct library *output, const struct unit *unit)
 {
-    struct input output;
-    bool read = input_open(stage->file, &output, error);
+    const char *name = unit->library.soname ? unit->library.soname : unit->path;
 
-    if (read && (output.kind == INPUT_SHARED_LIBRARY || output.kind == INPUT_EXECUTABLE))
-        read = input_read_library(&output, exports, error);
-    input_close(&output);
-    FOR_EACH (symbol, exports->symbols)
+    FOR_EACH (needed, output->needed)
+        if (strcmp(lbasename(*needed), lbasename(name)) == 0)
+            return true;
+    return false;
+}
+
+static bool is_refused_library(const struct unit *unit)
+{
+    return unit->kind == UNIT_LIBRARY && unit->standing == STANDING_REFUSED;
+}
+
+/* The output tells what it exports, and which libraries --as-needed has dropped. */
+static bool consult_output(struct program *program, const struct stage *stage,
+                           struct library *output, struct error *error)
+{
+    bool matters = policy_restricts(program->policy);
+    struct input file;
+
+    FOR_EACH (unit, program->units)
+        matters |= is_refused_library(unit);
+    if (!matters)
+        return true;
+    if (!input_open(stage->file, &file, error))
+        return false;
+    bool is_linked = file.kind == INPUT_SHARED_LIBRARY || file.kind == INPUT_EXECUTABLE;
+    bool read = !is_linked || input_read_library(&file, output, error);
+    input_close(&file);
+
+    FOR_EACH (symbol, output->symbols)
         *ARRAY_PUSH(program->options.exports) = symbol->name;
+    FOR_EACH (unit, program->units) {
+        if (is_linked && is_refused_library(unit) && !is_needed(output, unit)) {
+            unit->standing = STANDING_UNUSED;
+            unit->object.symbols.count = 0;
+        }
+    }
     return read;
 }
 
 static int judge_link(struct program *program, const struct stage *stage)
 {
-    struct library exports = {0};
+    struct library output = {0};
     struct verdict verdict;
     struct error error;
     int status;
 
-    if ((!policy_restricts(program->policy) || read_exports(program, stage, &exports, &error)) &&
-        program_check(program, 0, &error) && inputs_unchanged(stage, &error)) {
+    if (consult_output(program, stage, &output, &error) && program_check(program, 0, &error) &&
+        inputs_unchanged(stage, &error)) {
         judge_program(program, &verdict);
         print_findings(&verdict);
         status = verdict_status(&verdict);
@@ -98,7 +126,7 @@ static int judge_link(struct program *program, const struct stage *stage)
         status = complain("%s", error.text);
     }
     ARRAY_FREE(program->options.exports);
-    library_free(&exports);
+    library_free(&output);
     return status;
 }
 

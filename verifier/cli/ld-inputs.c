@@ -13,7 +13,7 @@ struct file {
     struct source source;
     struct archive archive;
     bool listed;       /* `archive` has been read */
-    bool loaded;       /* as an object, a library, or raw data */
+    bool loaded;       /* as a unit */
     struct file *thin; /* the thin archive that names it, or NULL */
     uint32_t raw_uses; /* how often it is still to be loaded as raw data */
     bool lists_symbols;
@@ -134,11 +134,20 @@ static bool load_member(struct loader *loader, struct file *file, const struct l
                          file->path);
 }
 
+/* What is neither ELF nor an archive, ld takes for a script. */
+static bool load_script(struct loader *loader, struct file *file)
+{
+    const struct input *input = &file->source.input;
+
+    if (file->loaded || !input->backing || input->kind != INPUT_OTHER ||
+        script_only_names_inputs((const char *)input->bytes, input->size))
+        return true;
+    file->loaded = true;
+    return program_add(loader->program, NULL, &file->source, loader->error);
+}
+
 static bool load(struct loader *loader, struct file *file, const struct load_record *record)
 {
-    bool again = file->loaded;
-
-    file->loaded = true;
     if (file->raw_uses) {
         file->raw_uses--;
         return true;
@@ -150,12 +159,17 @@ static bool load(struct loader *loader, struct file *file, const struct load_rec
                                           loader->error);
     if (!open_file(loader, file))
         return false;
+    /* ld first offers a whole archive, to learn what it is. */
     if (file->source.input.kind == INPUT_ARCHIVE)
-        return load_member(loader, file, record);
-    if (file->source.input.kind == INPUT_OTHER || file->source.input.kind == INPUT_EXECUTABLE)
-        return fail(loader->error, "%s: not an ELF object or a shared library", file->path);
-    return (again && file->source.input.kind == INPUT_SHARED_LIBRARY) ||
-           program_add(loader->program, NULL, &file->source, loader->error);
+        return record->offset == 0 || load_member(loader, file, record);
+    if (file->source.input.kind == INPUT_OTHER)
+        return load_script(loader, file);
+    if (file->source.input.kind == INPUT_EXECUTABLE)
+        return fail(loader->error, "%s: a program cannot be an input", file->path);
+    if (file->source.input.kind == INPUT_SHARED_LIBRARY && file->loaded)
+        return true;
+    file->loaded = true;
+    return program_add(loader->program, NULL, &file->source, loader->error);
 }
 
 /* Yields the path, or NULL after the last record. */
@@ -167,18 +181,6 @@ static const char *next_record(const struct text *loads, size_t *at, struct load
     memcpy(record, loads->bytes + *at, sizeof *record);
     *at += sizeof *record + record->path_size;
     return *at <= loads->size ? path : NULL;
-}
-
-/* Whatever ld read but did not load, it took for a script. */
-static bool load_script(struct loader *loader, struct file *file)
-{
-    const struct input *input = &file->source.input;
-
-    if (file->loaded || file->lists_symbols || !input->backing || input->kind != INPUT_OTHER ||
-        script_only_names_inputs((const char *)input->bytes, input->size))
-        return true;
-    file->loaded = true;
-    return program_add(loader->program, NULL, &file->source, loader->error);
 }
 
 bool load_linked_inputs(struct program *program, const struct ld_command *command,
@@ -200,7 +202,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
     for (size_t at = 0; loaded && (path = next_record(&stage->loads, &at, &record));)
         loaded = load(&loader, file_named(&loader, path), &record);
     FOR_EACH (file, loader.read)
-        loaded = loaded && load_script(&loader, *file);
+        loaded = loaded && ((*file)->lists_symbols || load_script(&loader, *file));
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
     return loaded;

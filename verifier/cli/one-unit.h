@@ -12,4 +12,9 @@ enum exit_status judge_one_unit(const struct policy *policy, bool enforce, const
                                 const struct object *object, const struct certificate *certificate,
                                 const struct interface *interface);
 
+/* Whether judge_one_unit would print anything. */
+bool one_unit_has_findings(const struct policy *policy, const char *name,
+                           const struct object *object, const struct certificate *certificate,
+                           const struct interface *interface);
+
 #endif

@@ -90,6 +90,8 @@ static void judge_unit(struct judge *judge, struct unit *unit)
     case STANDING_REFUSED:
         report_unit(judge, unit, reason_for_refusal(unit));
         break;
+    case STANDING_UNUSED:
+        break;
     }
 }
 

@@ -16,7 +16,8 @@ enum standing {
     STANDING_CHECKED, /* it has an interface; all the others are foreign */
     STANDING_TOOLCHAIN,
     STANDING_TRUSTED,
-    STANDING_REFUSED
+    STANDING_REFUSED,
+    STANDING_UNUSED /* a library that the linker found no need for */
 };
 
 struct unit {

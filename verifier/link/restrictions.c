@@ -127,7 +127,7 @@ static void review_inlining(struct review *review, const struct selected *denied
         bsearch(&entry, unit->certificate.functions.items, unit->certificate.functions.count,
                 sizeof *claim, position_order);
 
-    for (uint32_t i = 0; claim && claim->from_c && i < unit->interface.functions.count; i++) {
+    for (uint32_t i = 0; claim && claim->inlined && i < unit->interface.functions.count; i++) {
         uint32_t node = reach_function_node(review->search.reach, unit, i);
         if (denied_nodes[node] || !search_reached(&review->search, node))
             continue;
