@@ -80,6 +80,7 @@ struct function_claim {
     struct position entry;
     uint32_t signature;
     bool from_c;         /* GCC laid out its frame */
+    bool inlined;        /* the compiler also copied its body into some caller in the unit */
     struct span objects; /* in `objects`: sorted by area and offset, and disjoint */
     struct span labels;  /* in `labels`: sorted; their heads may lie in other sections */
 };

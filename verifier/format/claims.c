@@ -324,6 +324,7 @@ static void read_functions(struct record_reader *reader, uint64_t count)
 
         function.signature = signature_index(reader, signature);
         function.from_c = present & FUNCTION_FROM_C;
+        function.inlined = present & FUNCTION_INLINED;
         if (present & FUNCTION_HAS_OBJECTS)
             function.objects = read_objects(reader);
         if (present & FUNCTION_HAS_LABELS)

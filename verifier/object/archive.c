@@ -1,6 +1,7 @@
 /* Lists an archive's members. */
 #include "verifier/object/storage.h"
 
+#include <ar.h>
 #include <sys/stat.h>
 
 /* A thin archive names files, or members of ordinary archives. */
@@ -26,7 +27,20 @@ static bool describe_member(const struct input *input, bfd *parent, bfd *element
 /* libbfd takes a header that is cut short for the end of the archive. */
 static bool ends_after(const struct input *input, const struct member *last)
 {
-    return last->path || input->size - (last->offset + last->size) <= 1;
+    return last->path || input->size - (last->offset + last->size) <= last->size % 2;
+}
+
+static bool index_is_within(const struct input *input, bfd *file)
+{
+    symindex next = BFD_NO_MORE_SYMBOLS;
+    carsym *entry;
+
+    while (bfd_has_map(file) &&
+           (next = bfd_get_next_mapent(file, next, &entry)) != BFD_NO_MORE_SYMBOLS)
+        if ((size_t)entry->file_offset >= input->size ||
+            input->size - entry->file_offset < sizeof(struct ar_hdr))
+            return false;
+    return true;
 }
 
 static bool list_members(const struct input *input, bfd *file, struct archive *archive,
@@ -42,9 +56,8 @@ static bool list_members(const struct input *input, bfd *file, struct archive *a
                     bfd_is_thin_archive(file) ? "cannot read a member of the thin archive"
                                               : "damaged archive",
                     libbfd_problem());
-    if (archive->members.count == 0 && bfd_has_map(file) &&
-        bfd_get_next_mapent(file, BFD_NO_MORE_SYMBOLS, &(carsym *){NULL}) != BFD_NO_MORE_SYMBOLS)
-        return fail(error, "truncated archive: it has an index but no members");
+    if (!index_is_within(input, file))
+        return fail(error, "truncated archive: its index names a member that is missing");
     if (archive->members.count &&
         !ends_after(input, &archive->members.items[archive->members.count - 1]))
         return fail(error, "truncated archive: a member's header is cut short");

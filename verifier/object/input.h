@@ -58,6 +58,8 @@ struct library {
     /* What it defines for others, without versions, so a name may recur. Their `section` is
        SECTION_ABSOLUTE, and their `value` an address. */
     ARRAY(struct symbol) symbols;
+    const char *soname;             /* or NULL */
+    ARRAY(const char *) needed;     /* the libraries that it names */
     struct object_storage *storage; /* owns the names */
 };
 

@@ -1,5 +1,6 @@
 #include "verifier/object/lines.h"
 
+#include "verifier/object/cursor.h"
 #include "verifier/object/storage.h"
 
 #include <string.h>
@@ -9,32 +10,37 @@ struct line_reader {
     struct object_storage *storage; /* NULL if there is nothing to read */
     asection **sections;
     ARRAY(char *) files;
-    char *directory; /* where the compiler ran, if that is known */
+    struct cursor strings; /* .debug_line_str, if the table uses it */
+    const char *directory; /* where the compiler ran, if that is known */
 };
 
 /* libbfd joins each file's name to the compiler's directory, and has no way to ask for that. From
    DWARF 5 on it is the first string that the line table refers to. */
-static char *compiler_directory(struct object_storage *storage)
+static void find_directory(struct line_reader *reader)
 {
-    asection *table = bfd_get_section_by_name(storage->file, ".debug_line");
-    long size = bfd_get_reloc_upper_bound(storage->file, table);
-    arelent **relocations = xmalloc(size > 0 ? size : 1);
-    char *directory = NULL;
+    bfd *file = reader->storage->file;
+    asection *table = bfd_get_section_by_name(file, ".debug_line");
+    long size = table ? bfd_get_reloc_upper_bound(file, table) : 0;
+    arelent **relocations = size > 0 ? bfd_alloc(file, size) : NULL;
+    const asymbol *symbol;
+    bfd_byte *strings;
+    bfd_vma offset;
 
-    if (size > 0 &&
-        bfd_canonicalize_reloc(storage->file, table, relocations, storage->symbols) > 0) {
-        asymbol *symbol = *relocations[0]->sym_ptr_ptr;
-        bfd_vma offset = symbol->value + relocations[0]->addend;
-        bfd_byte *strings = NULL;
-
-        if (strcmp(symbol->section->name, ".debug_line_str") == 0 &&
-            offset < symbol->section->size &&
-            bfd_malloc_and_get_section(storage->file, symbol->section, &strings))
-            directory = xstrndup((char *)strings + offset, symbol->section->size - offset);
-        free(strings);
-    }
-    free(relocations);
-    return directory;
+    if (!relocations ||
+        bfd_canonicalize_reloc(file, table, relocations, reader->storage->symbols) <= 0)
+        return;
+    symbol = *relocations[0]->sym_ptr_ptr;
+    offset = symbol->value + relocations[0]->addend;
+    if (strcmp(symbol->section->name, ".debug_line_str") != 0 || offset >= symbol->section->size ||
+        symbol->section->size > SECTION_SIZE_LIMIT)
+        return;
+    /* With a NUL on either side, every string has one on either side. */
+    strings = bfd_zalloc(file, symbol->section->size + 2);
+    if (!strings ||
+        !bfd_get_full_section_contents(file, symbol->section, &(bfd_byte *){strings + 1}))
+        return;
+    reader->strings = cursor_over(strings, symbol->section->size + 2);
+    reader->directory = (const char *)strings + 1 + offset;
 }
 
 static struct line_reader *open_reader(const struct object *object)
@@ -54,16 +60,29 @@ static struct line_reader *open_reader(const struct object *object)
     reader->sections = xcalloc(file->section_count, sizeof(asection *));
     for (asection *section = file->sections; section; section = section->next)
         reader->sections[section->index] = section;
-    reader->directory = compiler_directory(reader->storage);
+    find_directory(reader);
     return reader;
 }
 
-static const char *without_directory(const char *path, const char *directory)
+static bool is_listed(const struct line_reader *reader, const char *path)
 {
-    size_t length = directory ? strlen(directory) : 0;
+    char *delimited = xasprintf("%c%s", 0, path);
+    bool listed =
+        memmem(reader->strings.next, cursor_left(&reader->strings), delimited, strlen(path) + 2);
 
-    if (length && strncmp(path, directory, length) == 0 && path[length] == '/')
-        return path + length + 1;
+    free(delimited);
+    return listed;
+}
+
+/* Takes off what libbfd put on, which is twice over if the directory is a relative one. */
+static const char *as_given(const struct line_reader *reader, const char *path)
+{
+    size_t length = reader->directory ? strlen(reader->directory) : 0;
+
+    for (int times = 0; times < 2 && length > 0; times++)
+        if (strncmp(path, reader->directory, length) == 0 && path[length] == '/' &&
+            !is_listed(reader, path))
+            path += length + 1;
     return path;
 }
 
@@ -91,7 +110,7 @@ bool object_source_line(const struct object *object, struct position at, struct 
                                reader->storage->symbols, at.offset, &path, &function, &line) ||
         !path || line == 0)
         return false;
-    *found = (struct source_line){keep(reader, without_directory(path, reader->directory)), line};
+    *found = (struct source_line){keep(reader, as_given(reader, path)), line};
     return true;
 }
 
@@ -102,7 +121,6 @@ void line_reader_free(struct line_reader *reader)
     FOR_EACH (name, reader->files)
         free(*name);
     ARRAY_FREE(reader->files);
-    free(reader->directory);
     free(reader->sections);
     storage_free(reader->storage);
     free(reader);

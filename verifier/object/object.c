@@ -133,10 +133,8 @@ static bool read_symbols(struct object *object, struct error *error)
     return true;
 }
 
-static bool check_relocatable(const struct object_storage *storage, struct error *error)
+static bool has_machine_code(const struct object_storage *storage, struct error *error)
 {
-    if (storage->headers.file.e_type != ET_REL)
-        return fail(error, "an ELF file, but not a relocatable object");
     if (storage->file->lto_slim_object)
         return fail(error, "it holds LTO bytecode, not machine code; build without -flto");
     return true;
@@ -152,7 +150,7 @@ bool input_read_object(const struct input *input, struct object *object, struct 
     if (input->kind == INPUT_EXECUTABLE && !input->foreign)
         return fail(error, "a linked program, not an object file");
     object->storage = storage_open(input, 0, error);
-    if (object->storage && check_relocatable(object->storage, error) &&
+    if (object->storage && has_machine_code(object->storage, error) &&
         read_symbols(object, error) && read_sections(object, error))
         return true;
     object_free(object);

@@ -121,6 +121,8 @@ static bool open_storage(struct object_storage *storage, flagword flags, struct 
     if (!headers_read(&storage->input, &storage->headers, error) ||
         !find_symbol_table(storage, linked ? SHT_DYNSYM : SHT_SYMTAB, error))
         return false;
+    if (!linked && storage->headers.file.e_type != ET_REL)
+        return fail(error, "an ELF file, but not a relocatable object");
     storage->file = libbfd_open(&storage->input, bfd_object, flags);
     if (storage->file && !read_symbols(storage, linked, error))
         return false;
