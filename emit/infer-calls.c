@@ -160,6 +160,16 @@ static bool is_needless(struct inference *in, const struct claimed_call *call,
            is_implied(&certificate->signatures.items[site->signature], signature_of(in, callee));
 }
 
+static bool may_return(const struct graph *graph)
+{
+    FOR_EACH (transfer, graph->transfers)
+        if (transfer->kind == TRANSFER_RETURN ||
+            (transfer->kind == TRANSFER_TAIL_CALL &&
+             !(transfer->signature->flags & SIGNATURE_NORETURN)))
+            return true;
+    return false;
+}
+
 void drop_implied_calls(struct inference *in)
 {
     struct certificate *certificate = in->certificate;
@@ -169,6 +179,9 @@ void drop_implied_calls(struct inference *in)
     FOR_EACH (function, certificate->functions) {
         if (!function->from_c || !searcher_focus(&in->searcher, function->entry))
             continue;
+        /* Another unit may declare what GCC has not found out here. */
+        if (!may_return(&c->graph))
+            signature_of(in, function)->flags |= SIGNATURE_NORETURN;
         FOR_EACH (node, c->graph.nodes) {
             const struct transfer *transfer = transfer_of(&c->graph, node);
             struct position end = instruction_end(&node->at);

@@ -36,7 +36,9 @@ static uint32_t add_table_entries(struct inference *in, struct value target,
 {
     const struct checker *c = &in->searcher.checker;
     struct range offsets = range_add(read->offsets, range_of(read->start));
-    int64_t first = offsets.low > read->start ? offsets.low : read->start;
+    bool starts_inside =
+        offsets.low > read->start && offsets.low < in->object->sections.items[read->section].size;
+    int64_t first = starts_inside ? offsets.low : read->start;
     int64_t end = next_named_offset(in->object, read->section, first);
     uint32_t entries = 0;
     bool has_label = false;

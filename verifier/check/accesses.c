@@ -59,8 +59,11 @@ static bool check_frame_access(struct checker *c, const struct access *access)
             report(c, FINDING_FRAME_BOUNDS, severity, "it %s the caller's frame", verb(access));
         break;
     case FIT_ON_SAVE:
-        report(c, FINDING_FRAME_BOUNDS, severity,
-               "it overwrites the return address or a saved register");
+    case FIT_MAY_BE_ON_SAVE:
+        /* Outside C the machine has forgotten the save, and the return will miss it. */
+        if (c->in_c && (access->fit == FIT_ON_SAVE || c->always_reached))
+            report(c, FINDING_FRAME_BOUNDS, severity,
+                   "it overwrites the return address or a saved register");
         break;
     default:
         break;

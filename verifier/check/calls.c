@@ -297,6 +297,10 @@ void check_tail_call(struct checker *c, const struct transfer *call)
     }
     if (is_computed)
         ADVISE(c, indirect_jump, m->temporary[0]);
+    /* Only a compiler knows that a jump is a call. */
+    if (is_computed && callee->flags & SIGNATURE_UNTYPED &&
+        (m->temporary[0].index || value_region(m, m->temporary[0]) < ATOM_SYMBOL))
+        leave_open(c, OPEN_INDIRECT_JUMP);
     check_callee(c, call, stack_bytes);
     check_direction_and_x87(c, 0);
     if (callee->flags & SIGNATURE_NORETURN) {

@@ -22,6 +22,7 @@ struct label_failure {
 /* It is told what the walk meets, and cannot change the outcome. Any member may be NULL. */
 struct advisor {
     void (*block)(struct checker *, const struct block *);
+    void (*loop)(struct checker *, struct position head); /* before its type is applied */
     void (*label_failure)(struct checker *, const struct label_failure *);
     void (*access)(struct checker *, const struct access *);
     void (*private_escape)(struct checker *, const struct stack_place *);

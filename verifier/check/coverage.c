@@ -87,6 +87,8 @@ static void check_section_entries(struct checker *c, uint32_t index)
     checker_move_to(c, (struct position){index, 0}, NO_INDEX);
     if (section->code && section->size && !section->readonly)
         report(c, FINDING_WRITABLE_CODE, SEVERITY_VIOLATED, "section '%s'", section->name);
+    else if (section->intrusive)
+        report(c, FINDING_INTRUSIVE_SECTION, SEVERITY_VIOLATED, "section '%s'", section->name);
     if (section_is_run_in_place(section))
         check_entry(c, c->here.position, section->name);
     for (uint32_t offset = 0; section->called_by_loader && section->bytes && offset < section->size;

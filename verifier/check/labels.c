@@ -191,6 +191,7 @@ void enter_loop(struct checker *c, struct position head, struct arrival *arrival
                                labels.count, sizeof *label, position_order)
                      : NULL;
 
+    ADVISE(c, loop, head);
     slots_forget_dynamic(m);
     arrival->first_atom = m->atoms.count;
     if (label)

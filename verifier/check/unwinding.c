@@ -72,7 +72,7 @@ uint32_t check_unwinding(struct checker *c, const struct node *call, bool has_la
 
     if (!is_right && has_landing_pad)
         reject(c, FINDING_BAD_UNWIND);
-    settle(c, OPEN_UNWIND, is_right);
+    settle(c, OPEN_UNWIND, is_right && !c->unwind.unknown_handlers);
     return row->argument_bytes;
 }
 

@@ -4,8 +4,10 @@
 #include "verifier/cli/front.h"
 #include "verifier/cli/listing.h"
 #include "verifier/link/program.h"
+#include "verifier/link/toolchain.h"
 
 #include <getopt.h>
+#include <string.h>
 
 static const char usage[] =
     "Usage: certify dump [--interface] [--function NAME] FILE\n"
@@ -149,10 +151,12 @@ int dump_command(int argc, char **argv)
         return STATUS_ACCEPTED;
     }
     input_limit_resources();
+    program.toolchain = toolchain_create(&no_policy);
     if (program_add_file(&program, argv[optind], &error) && program_check(&program, 1, &error))
         status = dump_program(&request, &program);
     else
         status = complain("%s", error.text);
+    toolchain_free(program.toolchain);
     program_free(&program);
     return status;
 }

@@ -45,11 +45,11 @@ struct value value_extend(struct machine *m, struct value value, unsigned bytes,
 {
     bool is_signed = upper == UPPER_SIGN;
 
-    if (bytes == 8 || (value.width < bytes && upper == UPPER_UNKNOWN))
+    if (bytes == 8 || (value.width < bytes && upper == UPPER_UNKNOWN && value.upper == upper))
         return value;
     if (value.width < bytes) {
         /* Extending further keeps the bytes that were extended already. */
-        if (value.upper == UPPER_ZERO || value.upper == upper)
+        if (upper != UPPER_UNKNOWN && (value.upper == UPPER_ZERO || value.upper == upper))
             return value;
         value = value_widen(m, value);
     }
@@ -211,6 +211,13 @@ static struct value mask_stack_address(struct machine *m, struct value address, 
     return mask < 0 ? rounded : value_combine(m, address, rounded, -1);
 }
 
+static struct value with_zero_bits(struct machine *m, struct value fresh, uint16_t zero_bits)
+{
+    if (fresh.base)
+        m->atoms.items[fresh.base].zero_bits = zero_bits;
+    return fresh;
+}
+
 static struct value operate_and(struct machine *m, struct value a, struct value b, unsigned bytes)
 {
     if (!value_has_atoms(b) && bytes == 8 && value_region(m, a) == ATOM_STACK)
@@ -224,7 +231,8 @@ static struct value operate_and(struct machine *m, struct value a, struct value 
         range = (struct range){0, left.high};
     if (right.low >= 0 && right.high <= range.high)
         range = (struct range){0, right.high};
-    return value_fresh(m, range, alignment);
+    return with_zero_bits(m, value_fresh(m, range, alignment),
+                          value_zero_bits(m, a) | value_zero_bits(m, b));
 }
 
 static struct value shift_right(struct machine *m, struct value a, unsigned count, unsigned bytes,
@@ -233,8 +241,11 @@ static struct value shift_right(struct machine *m, struct value a, unsigned coun
     struct range range = range_of_arc(value_arc(m, m->state, a, bytes), bytes, is_signed);
 
     if (!is_signed && range.low < 0)
-        return value_fresh(m, (struct range){0, (int64_t)(UINT64_MAX >> count)}, 0);
-    return value_fresh(m, (struct range){range.low >> count, range.high >> count}, 0);
+        range = (struct range){0, (int64_t)(UINT64_MAX >> count)};
+    else
+        range = (struct range){range.low >> count, range.high >> count};
+    return with_zero_bits(m, value_fresh(m, range, 0),
+                          (value_zero_bits(m, a) & width_mask(bytes)) >> count);
 }
 
 static struct value operate_shift(struct machine *m, enum uop_kind kind, struct value a,
@@ -281,6 +292,10 @@ static struct value operate_bitwise(struct machine *m, enum uop_kind kind, struc
         return value_tainted(value_constant(fold_bitwise(kind, a.offset, b.offset)), taint);
     if (kind == UOP_AND)
         return value_tainted(operate_and(m, a, b, bytes), taint);
+    uint16_t zero_bits = value_zero_bits(m, a) & value_zero_bits(m, b);
+
+    if (zero_bits)
+        return value_tainted(with_zero_bits(m, value_fresh(m, RANGE_ALL, 0), zero_bits), taint);
     return value_tainted(bytes == 8 ? value_hide_either(m, a, b) : value_unknown(0), taint);
 }
 

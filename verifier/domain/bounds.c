@@ -73,6 +73,15 @@ unsigned value_alignment(const struct machine *m, struct value value)
                            atom_of(m, value.index)->alignment + number_alignment(value.scale));
 }
 
+uint16_t value_zero_bits(const struct machine *m, struct value value)
+{
+    uint64_t described = width_mask(value.width);
+
+    if (!value_has_atoms(value))
+        return ~(uint64_t)value.offset & described;
+    return value.index || value.offset ? 0 : atom_of(m, value.base)->zero_bits & described;
+}
+
 static void add_bound(struct bounds *bounds, struct bound added)
 {
     for (struct bound *b = bounds->items; b < bounds->items + bounds->count; b++)

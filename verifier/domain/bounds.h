@@ -27,6 +27,9 @@ static inline struct range displacement_range(const struct machine *m, const str
 /* How many low bits are known to be zero, at most MAX_ALIGNMENT. */
 unsigned value_alignment(const struct machine *m, struct value value);
 
+/* Which of the low 16 bits are known to be clear. */
+uint16_t value_zero_bits(const struct machine *m, struct value value);
+
 static inline unsigned number_alignment(int64_t number)
 {
     return __builtin_ctzll((uint64_t)number | 1U << MAX_ALIGNMENT);

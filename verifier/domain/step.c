@@ -302,10 +302,10 @@ static void step_block(struct machine *m, const struct placed_instruction *at,
 
 static void step_direction(struct machine *m, struct value flag)
 {
-    if (value_has_atoms(flag))
-        m->state->direction = DIRECTION_UNKNOWN;
+    if (value_zero_bits(m, flag) & 1)
+        m->state->direction = DIRECTION_UP;
     else
-        m->state->direction = flag.offset & 1 ? DIRECTION_DOWN : DIRECTION_UP;
+        m->state->direction = value_has_atoms(flag) ? DIRECTION_UNKNOWN : DIRECTION_DOWN;
 }
 
 static void escape_registers(struct machine *m, regset registers)

@@ -29,10 +29,11 @@ struct atom {
     struct range range;
     int32_t witness; /* a value that it has on some path, such as a loop's first turn */
     uint32_t owner;
-    uint8_t kind;      /* enum atom_kind */
-    uint8_t alignment; /* it is a multiple of 1 << alignment */
-    uint8_t flags;     /* enum atom_flag */
-    uint8_t depth;     /* of a stack atom: how many lie above it */
+    uint8_t kind;       /* enum atom_kind */
+    uint8_t alignment;  /* it is a multiple of 1 << alignment */
+    uint8_t flags;      /* enum atom_flag */
+    uint16_t zero_bits; /* further low bits that are known to be clear */
+    uint8_t depth;      /* of a stack atom: how many lie above it */
 };
 
 /* Atoms that every function starts with. The one in rsp's place is the caller's rsp before the

@@ -1,8 +1,11 @@
 #include "verifier/search/search.h"
 
+#include "verifier/domain/bounds.h"
+
 /* Without numbers a type can be weakened only so often, and the search ends by itself. */
 enum {
     RANGE_ROUND_LIMIT = 24,
+    TABLE_INDEX_LIMIT = 1024,
     PRUNING_WORK = 1 << 15 /* instructions walked, for one function */
 };
 
@@ -104,6 +107,35 @@ static void weaken(struct checker *c, const struct label_failure *failure)
         searcher->has_changed |= weaken_value(searcher, label, failure);
 }
 
+/* A loop head drops the bounds, so one that a jump table relies on must become a type. */
+static void keep_bounds(struct checker *c, struct position head)
+{
+    struct searcher *searcher = (struct searcher *)c;
+    struct proposed_label *label = ARRAY_SEARCH(searcher->labels, &head, position_order);
+    const struct machine *m = &c->machine;
+    static const struct state unbounded;
+
+    for (enum reg reg = 0; searcher->tracks_numbers && reg < GPR_COUNT; reg++) {
+        struct value value = m->state->reg[reg];
+        struct range range = value_range(m, m->state, value);
+
+        if (range_span(range) > TABLE_INDEX_LIMIT ||
+            range_span(range) == range_span(value_range(m, &unbounded, value)))
+            continue;
+
+        struct proposed_place *proposed =
+            place_of(label, &(struct typed_place){.kind = PLACE_REGISTER, .offset = reg});
+
+        if (proposed->widenings)
+            continue;
+        proposed->widenings = 1;
+        proposed->place.type = TYPE_INTEGER;
+        proposed->place.low = range.low;
+        proposed->place.high = range.high;
+        searcher->has_changed = true;
+    }
+}
+
 static int place_order(const void *a, const void *b)
 {
     const struct typed_place *first = a, *second = b;
@@ -173,7 +205,7 @@ static void propose_nothing(struct searcher *searcher)
 static bool find_fixpoint(struct searcher *searcher, struct function_claim *function,
                           struct watermark mark)
 {
-    static const struct advisor weakening = {.label_failure = weaken};
+    static const struct advisor weakening = {.loop = keep_bounds, .label_failure = weaken};
 
     propose_nothing(searcher);
     for (searcher->round = 1;; searcher->round++) {
