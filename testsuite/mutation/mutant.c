@@ -31,12 +31,27 @@ static uint8_t *in_copy(uint8_t *file, const struct unit *unit, const uint8_t *b
     return file + offset;
 }
 
-static const struct section *certificate_section(const struct unit *unit)
+static bool is_certificate(const struct section *section)
 {
-    FOR_EACH (section, unit->object.sections)
-        if (strcmp(section->name, ".certify") == 0 && section->size)
-            return section;
-    errx(2, "%s has no certificate", unit->path);
+    return strcmp(section->name, ".certify") == 0;
+}
+
+/* One of the unit's certificate sections, with a chance in proportion to its size. */
+static const struct section *pick_certificate(const struct unit *unit, uint64_t *random)
+{
+    const struct section *picked = NULL;
+    uint32_t total = 0;
+
+    FOR_EACH (section, unit->object.sections) {
+        if (!is_certificate(section) || !section->size)
+            continue;
+        total += section->size;
+        if (below(random, total) < section->size)
+            picked = section;
+    }
+    if (!picked)
+        errx(2, "%s has no certificate", unit->path);
+    return picked;
 }
 
 static void disturb_bytes(uint8_t *bytes, uint32_t size, uint64_t *random)
@@ -86,17 +101,25 @@ static void mutate_code(uint8_t *bytes, const struct site *site, const struct si
 }
 
 /* A digest is stored as it lies in memory, and is too long to turn up by chance. */
+static const uint8_t *find_digest(const struct unit *unit, uint64_t digest)
+{
+    FOR_EACH (section, unit->object.sections) {
+        const uint8_t *found = NULL;
+
+        if (is_certificate(section))
+            found = memmem(section->bytes, section->size, &digest, sizeof digest);
+        if (found)
+            return found;
+    }
+    errx(2, "%s: cannot find a record's digest", unit->path);
+}
+
 static void restamp(uint8_t *file, const struct unit *unit)
 {
-    const struct section *section = certificate_section(unit);
-
     FOR_EACH (record, unit->certificate.records) {
         uint64_t digest = code_digest(&unit->object, record->start, record->length);
-        const uint8_t *old = memmem(section->bytes, section->size, &record->digest, sizeof digest);
 
-        if (!old)
-            errx(2, "%s: cannot find a record's digest", unit->path);
-        memcpy(in_copy(file, unit, old), &digest, sizeof digest);
+        memcpy(in_copy(file, unit, find_digest(unit, record->digest)), &digest, sizeof digest);
     }
 }
 
@@ -122,7 +145,7 @@ static void attempt(struct mutant *mutant, const struct sites *sites, uint64_t *
 {
     const struct site *site = &sites->items[below(random, sites->count)];
     const struct unit *original = site->placement->unit;
-    const struct section *section = certificate_section(original);
+    const struct section *section = pick_certificate(original, random);
     size_t size = original->input.size;
     uint8_t *file = xmemdup(original->input.bytes, size, size);
     uint8_t *code = in_copy(file, original, site_bytes(site, original));
