@@ -39,16 +39,6 @@ static enum exit_status annotate_object(struct producer *producer, const char *n
     return status;
 }
 
-static enum exit_status copy_bytes(const struct input *input, const char *path)
-{
-    FILE *file = fopen(path, "wb");
-    bool written = file && fwrite(input->bytes, 1, input->size, file) == input->size;
-
-    if ((file && fclose(file) != 0) || !written)
-        return complain("%s: %s", path, strerror(errno));
-    return STATUS_ACCEPTED;
-}
-
 static enum exit_status annotate_member(struct producer *producer, const char *archive_name,
                                         const struct input *archive, const struct member *member,
                                         const char *output)
@@ -63,7 +53,7 @@ static enum exit_status annotate_member(struct producer *producer, const char *a
     else if (input.kind == INPUT_OBJECT)
         status = annotate_object(producer, name, &input, output);
     else
-        status = copy_bytes(&input, output);
+        status = write_input(&input, output, &error) ? STATUS_ACCEPTED : complain("%s", error.text);
     input_close(&input);
     free(name);
     return status;

@@ -62,7 +62,7 @@ static char *as_object_name(const char *path)
     return xasprintf("%.*s.o", (int)(suffix ? (size_t)(suffix - path) : strlen(path)), path);
 }
 
-char *driver_output_name(const char *source)
+const char *driver_output(void)
 {
     word_vector outputs = {0};
 
@@ -71,6 +71,13 @@ char *driver_output_name(const char *source)
     const char *output = outputs.count ? outputs.items[outputs.count - 1] : NULL;
 
     ARRAY_FREE(outputs);
+    return output;
+}
+
+char *driver_output_name(const char *source)
+{
+    const char *output = driver_output();
+
     if (output && has_exact_option("-S"))
         return as_object_name(output);
     if (output && has_exact_option("-c"))

@@ -18,6 +18,9 @@ void driver_option_values(const char *option, word_vector *values);
 /* Adds what was given with -Wa, and -Xassembler. */
 void driver_assembler_options(word_vector *options);
 
+/* The argument of -o, or NULL. */
+const char *driver_output(void);
+
 /* The name by which a policy knows the object that `source` becomes. The caller frees it. */
 char *driver_output_name(const char *source);
 

@@ -178,6 +178,7 @@ static void read_function(struct reader *reader)
                                       .objects = {certificate->objects.count, 0}};
 
     function.from_c = take_number(reader);
+    function.inlined = take_number(reader);
     function.entry = reader->rest ? find_place(reader, unquote(reader->rest)) : nowhere;
     reader->body = function.entry;
     if (function.entry.section == NO_INDEX) {

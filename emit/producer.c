@@ -4,6 +4,9 @@
 #include "verifier/check/check.h"
 #include "verifier/cli/one-unit.h"
 
+#include <errno.h>
+#include <string.h>
+
 struct decoder *producer_decoder(struct producer *producer)
 {
     if (!producer->decoder)
@@ -48,6 +51,26 @@ enum exit_status producer_give_up(const struct producer *producer, const char *n
     return STATUS_ACCEPTED;
 }
 
+static bool policy_is_usable(struct producer *producer)
+{
+    return producer->policy_path ? need_policy(producer) : !producer->policy_faulty;
+}
+
+static bool has_audience(const struct producer *producer)
+{
+    return producer->enforce || !producer->quiet;
+}
+
+/* A probe is known by its source or by the program that it links, as well as by its object. */
+static const char *name_to_judge(const struct producer *producer, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(producer->probe_names); i++)
+        if (producer->policy_path && producer->probe_names[i] &&
+            is_probe(&producer->policy, producer->probe_names[i]))
+            return producer->probe_names[i];
+    return name;
+}
+
 enum exit_status producer_judge(struct producer *producer, const char *name,
                                 const struct object *object, const struct certificate *certificate)
 {
@@ -55,19 +78,37 @@ enum exit_status producer_judge(struct producer *producer, const char *name,
     struct error error;
     enum exit_status status;
 
-    if (producer->policy_path)
-        need_policy(producer);
-    if (producer->policy_faulty)
+    if (!policy_is_usable(producer))
         return STATUS_BAD_INPUT;
-    if (producer->quiet && !producer->enforce)
+    if (!has_audience(producer))
         return STATUS_ACCEPTED;
     if (check_object(object, certificate, producer_decoder(producer), &interface, &error))
-        status = judge_one_unit(&producer->policy, producer->enforce, name, object, certificate,
-                                &interface);
+        status = judge_one_unit(&producer->policy, producer->enforce, name_to_judge(producer, name),
+                                object, certificate, &interface);
     else
         status = producer_give_up(producer, name, &error);
     interface_free(&interface);
     return status;
+}
+
+bool producer_is_content(struct producer *producer, const char *name, const struct object *object,
+                         const struct certificate *certificate)
+{
+    struct interface interface = {0};
+    struct error ignored;
+
+    if (!policy_is_usable(producer))
+        return false;
+    if (!has_audience(producer))
+        return true;
+
+    bool content =
+        check_object(object, certificate, producer_decoder(producer), &interface, &ignored) &&
+        !one_unit_has_findings(&producer->policy, name_to_judge(producer, name), object,
+                               certificate, &interface);
+
+    interface_free(&interface);
+    return content;
 }
 
 enum exit_status producer_annotate(struct producer *producer, const char *name,
@@ -96,4 +137,14 @@ void producer_free(struct producer *producer)
         decoder_free(producer->decoder);
     if (producer->policy_loaded)
         policy_free(&producer->policy);
+}
+
+bool write_input(const struct input *input, const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "wb");
+    bool written = file && fwrite(input->bytes, 1, input->size, file) == input->size;
+
+    if ((file && fclose(file) != 0) || !written)
+        return fail(error, "%s: %s", path, strerror(errno));
+    return true;
 }

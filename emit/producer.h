@@ -6,13 +6,15 @@
 #include "emit/encode.h"
 #include "emit/facts.h"
 #include "verifier/cli/front.h"
+#include "verifier/object/input.h"
 
-/* The first four are the caller's to set, and the rest start zeroed. */
+/* The first group is the caller's to set, and the rest start zeroed. */
 struct producer {
     enum origin origin;
-    const char *policy_path; /* the site's, or NULL */
-    bool enforce;            /* findings are errors, and not warnings */
-    bool quiet;              /* no warnings */
+    const char *policy_path;    /* the site's, or NULL */
+    bool enforce;               /* findings are errors, and not warnings */
+    const char *probe_names[2]; /* other files of this run of gcc, by which a probe is known */
+    bool quiet;                 /* no warnings */
 
     struct decoder *decoder;
     struct policy policy;
@@ -29,6 +31,10 @@ bool producer_certify(struct producer *producer, const struct object *object, st
 enum exit_status producer_judge(struct producer *producer, const char *name,
                                 const struct object *object, const struct certificate *certificate);
 
+/* Whether that would print nothing, and accept. */
+bool producer_is_content(struct producer *producer, const char *name, const struct object *object,
+                         const struct certificate *certificate);
+
 /* Writes `object` to `path` with a certificate inferred from its code alone, and judges that. */
 enum exit_status producer_annotate(struct producer *producer, const char *name,
                                    const struct object *object, const char *path);
@@ -39,5 +45,8 @@ enum exit_status producer_give_up(const struct producer *producer, const char *n
                                   const struct error *error);
 
 void producer_free(struct producer *producer);
+
+/* Copies the bytes to a file, which the error names. */
+bool write_input(const struct input *input, const char *path, struct error *error);
 
 #endif

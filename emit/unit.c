@@ -1,18 +1,18 @@
 /* For the plugin: prints a unit's assembly without its markers, and then its certificate. Given
    the object that was kept by -save-temps in place of the assembly, prints only the certificate. */
 #include "emit/assembler.h"
+#include "emit/assembly-text.h"
 #include "emit/commands.h"
 #include "emit/driver.h"
 #include "emit/marker.h"
 #include "emit/producer.h"
-#include "verifier/object/input.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <string.h>
 #include <sys/mman.h>
 
-struct unit {
+struct compilation {
     struct producer producer;
     const char *source;      /* the C file's name */
     const char *temporaries; /* how the names of kept files start, or NULL */
@@ -20,105 +20,141 @@ struct unit {
     char *name; /* of the object that it will become */
 };
 
-static void print_without_markers(const struct input *assembly)
-{
-    static const char start[] = "\n" MARKER_LINE_START;
-    const char *rest = (const char *)assembly->bytes, *end = rest + assembly->size;
-    const char *marker;
-
-    while (rest < end && (marker = memmem(rest, end - rest, start, sizeof start - 1))) {
-        const char *line_end = memchr(marker + 1, '\n', end - marker - 1);
-
-        fwrite_unlocked(rest, 1, marker - rest, stdout);
-        rest = line_end ? line_end : end;
-    }
-    fwrite_unlocked(rest, 1, end - rest, stdout);
-    /* Under -pipe the real assembler can now get on with it. */
-    fflush(stdout);
-}
+/* An assembly of the unit with its markers, and the certificate that was made from that. */
+struct rehearsal {
+    struct object object;
+    char *facts;
+    struct draft draft;
+    struct additions additions;
+};
 
 /* The real assembly has no markers, so the certificate must not refer to one. */
-static bool read_draft(struct unit *unit, char *facts, struct object *object, struct draft *draft,
-                       struct error *error)
+static void hide_markers(struct object *object)
 {
-    if (!facts_read(facts, object, producer_decoder(&unit->producer), draft, error))
-        return false;
     FOR_EACH (symbol, object->symbols)
         if (strncmp(symbol->name, MARKER_PREFIX, strlen(MARKER_PREFIX)) == 0)
             symbol->name = "";
+}
+
+static bool make_certificate(struct compilation *unit, const char *object_path,
+                             struct rehearsal *made, struct error *error)
+{
+    made->facts = xmemdup(unit->facts.bytes, unit->facts.size, unit->facts.size + 1);
+    if (!object_load(object_path, &made->object, error) ||
+        !facts_read(made->facts, &made->object, producer_decoder(&unit->producer), &made->draft,
+                    error))
+        return false;
+    hide_markers(&made->object);
+    return producer_certify(&unit->producer, &made->object, &made->draft, &made->additions, error);
+}
+
+static bool print_certificate(const struct rehearsal *made, struct error *error)
+{
+    if (!additions_print(&made->object, &made->additions, stdout, error))
+        return false;
+    fputs(CERTIFIED_TRAILER, stdout);
     return true;
 }
 
-static enum exit_status print_certificate(struct unit *unit, const char *object_path)
+static void rehearsal_free(struct rehearsal *made)
 {
-    char *facts = xmemdup(unit->facts.bytes, unit->facts.size, unit->facts.size + 1);
-    struct producer *producer = &unit->producer;
-    struct object object = {0};
-    struct draft draft = {0};
-    struct additions additions = {0};
-    struct error error;
-    enum exit_status status;
+    additions_free(&made->additions);
+    draft_free(&made->draft);
+    object_free(&made->object);
+    free(made->facts);
+}
 
-    if (object_load(object_path, &object, &error) &&
-        read_draft(unit, facts, &object, &draft, &error) &&
-        producer_certify(producer, &object, &draft, &additions, &error) &&
-        additions_print(&object, &additions, stdout, &error)) {
-        fputs(CERTIFIED_TRAILER, stdout);
-        status = producer_judge(producer, unit->name, &object, &draft.certificate);
-    } else {
-        status = producer_give_up(producer, unit->name, &error);
-    }
-    additions_free(&additions);
-    draft_free(&draft);
-    object_free(&object);
-    free(facts);
+static enum exit_status certify_object(struct compilation *unit, const char *path)
+{
+    struct rehearsal made = {0};
+    struct error error;
+    enum exit_status status =
+        make_certificate(unit, path, &made, &error) && print_certificate(&made, &error)
+            ? producer_judge(&unit->producer, unit->name, &made.object, &made.draft.certificate)
+            : producer_give_up(&unit->producer, unit->name, &error);
+
+    rehearsal_free(&made);
     return status;
 }
 
-static bool keep_facts(const struct unit *unit)
+/* It lasts until the process ends, and children inherit it. The caller frees the path. */
+static char *make_memory_file(void)
+{
+    int descriptor = memfd_create("certify", 0);
+
+    return descriptor < 0 ? NULL : xasprintf("/proc/self/fd/%d", descriptor);
+}
+
+static bool write_without_debug_information(const struct input *assembly, const char *path)
+{
+    FILE *file = fopen(path, "w");
+
+    if (!file)
+        return false;
+    print_without_debug_information(assembly, file);
+
+    bool written = !ferror(file);
+
+    return fclose(file) == 0 && written;
+}
+
+/* Debug information only gives findings their lines, and most units have no finding. False, with
+   nothing printed, if there is anything to say. */
+static bool certify_quickly(struct compilation *unit, const struct input *assembly,
+                            const char *object_path)
+{
+    char *source = make_memory_file();
+    struct rehearsal made = {0};
+    struct error ignored;
+    bool done =
+        source && write_without_debug_information(assembly, source) &&
+        assembler_rehearse(source, object_path) &&
+        make_certificate(unit, object_path, &made, &ignored) &&
+        producer_is_content(&unit->producer, unit->name, &made.object, &made.draft.certificate) &&
+        print_certificate(&made, &ignored);
+
+    rehearsal_free(&made);
+    free(source);
+    return done;
+}
+
+static bool keep_facts(const struct compilation *unit, struct error *error)
 {
     char *path = concat(unit->temporaries, ".certify.facts", NULL);
-    FILE *file = fopen(path, "w");
-    bool kept = file && fwrite(unit->facts.bytes, 1, unit->facts.size, file) == unit->facts.size;
+    bool kept = write_input(&unit->facts, path, error);
 
-    if ((file && fclose(file) != 0) || !kept) {
-        complain("%s: %s", path, strerror(errno));
-        kept = false;
-    }
     free(path);
     return kept;
 }
 
-/* Where the first assembly goes, or NULL after a complaint. The caller frees it. */
-static char *choose_object_path(const struct unit *unit)
-{
-    if (unit->temporaries && driver_saves_temporaries())
-        return keep_facts(unit) ? concat(unit->temporaries, ".certify.obj", NULL) : NULL;
-
-    int descriptor = memfd_create("object", 0);
-
-    if (descriptor >= 0)
-        return xasprintf("/proc/self/fd/%d", descriptor);
-    complain("cannot make a file in memory: %s", strerror(errno));
-    return NULL;
-}
-
-static enum exit_status certify_assembly(struct unit *unit, const char *path,
+static enum exit_status certify_assembly(struct compilation *unit, const char *path,
                                          const struct input *assembly)
 {
-    char *object_path = choose_object_path(unit);
+    bool keep = unit->temporaries && driver_saves_temporaries();
     enum exit_status status = STATUS_ACCEPTED;
+    struct error error;
 
-    if (!object_path)
-        return STATUS_BAD_INPUT;
-    print_without_markers(assembly);
-    if (assembler_rehearse(path, object_path))
-        status = print_certificate(unit, object_path);
-    free(object_path);
+    if (keep && !keep_facts(unit, &error))
+        return complain("%s", error.text);
+
+    char *object = keep ? concat(unit->temporaries, ".certify.obj", NULL) : make_memory_file();
+
+    if (!object)
+        return complain("cannot make a file in memory: %s", strerror(errno));
+    print_without_markers(assembly, stdout);
+    /* Under -pipe the real assembler can now get on with it. */
+    fflush(stdout);
+
+    bool done = !keep && has_debug_information(assembly) && certify_quickly(unit, assembly, object);
+
+    if (!done && assembler_rehearse(path, object))
+        status = certify_object(unit, object);
+    free(object);
     return status;
 }
 
-static enum exit_status certify_files(struct unit *unit, const char *facts_path, const char *path)
+static enum exit_status certify_files(struct compilation *unit, const char *facts_path,
+                                      const char *path)
 {
     struct input code = {0};
     struct error error;
@@ -129,7 +165,7 @@ static enum exit_status certify_files(struct unit *unit, const char *facts_path,
     else if (!input_open(path, &code, &error))
         status = complain("%s: %s", path, error.text);
     else if (code.kind == INPUT_OBJECT)
-        status = print_certificate(unit, path);
+        status = certify_object(unit, path);
     else
         status = certify_assembly(unit, path, &code);
     input_close(&unit->facts);
@@ -137,7 +173,7 @@ static enum exit_status certify_files(struct unit *unit, const char *facts_path,
     return status;
 }
 
-static bool read_options(int argc, char **argv, struct unit *unit)
+static bool read_options(int argc, char **argv, struct compilation *unit)
 {
     static const struct option options[] = {{"source", required_argument, NULL, 's'},
                                             {"temporaries", required_argument, NULL, 't'},
@@ -165,13 +201,15 @@ static bool read_options(int argc, char **argv, struct unit *unit)
 int run_unit(int argc, char **argv)
 {
     static char output_buffer[1 << 16];
-    struct unit unit = {.producer.origin = ORIGIN_COMPILED};
+    struct compilation unit = {.producer.origin = ORIGIN_COMPILED};
 
     if (!read_options(argc, argv, &unit))
         return complain("usage: certify-emit unit [--policy=FILE] [--quiet] [--source=NAME] "
                         "[--temporaries=PREFIX] FACTS ASSEMBLY-OR-OBJECT");
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
     unit.name = driver_output_name(unit.source ? unit.source : argv[optind + 1]);
+    unit.producer.probe_names[0] = unit.source;
+    unit.producer.probe_names[1] = driver_output();
     unit.producer.enforce = unit.producer.policy_path != NULL;
 
     enum exit_status status = certify_files(&unit, argv[optind], argv[optind + 1]);

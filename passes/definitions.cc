@@ -1,5 +1,6 @@
 #include "passes/definitions.h"
 
+#include "passes/inlining.h"
 #include "passes/registers.h"
 #include "passes/types.h"
 
@@ -20,7 +21,7 @@ struct recursive_call {
 
 static vec<definition> definitions; /* in the order of their facts */
 static vec<recursive_call> recursive_calls;
-static hash_map<int_hash<int, -1>, unsigned> *index_by_uid;
+static hash_map<int_hash<int, -1>, unsigned> index_by_uid;
 static signature expanded; /* of the function being compiled */
 
 static void add_parameter(tree parameter)
@@ -87,6 +88,7 @@ static void write_function(bool from_c)
 
     fact_begin("function");
     fact_number(from_c);
+    fact_number(was_inlined(cfun->decl));
     fact_word(name[0] == '*' ? "" : user_label_prefix);
     fprintf(facts_file, "%s\n", targetm.strip_name_encoding(name));
 }
@@ -106,9 +108,7 @@ bool definition_describe(void)
     added.unprovable = vector_registers & ~added.signature.clobbers;
     added.signature.clobbers |= vector_registers;
 
-    if (!index_by_uid)
-        index_by_uid = new hash_map<int_hash<int, -1>, unsigned>;
-    index_by_uid->put(DECL_UID(cfun->decl), definitions.length());
+    index_by_uid.put(DECL_UID(cfun->decl), definitions.length());
     definitions.safe_push(added);
     write_function(from_c);
     return from_c;
@@ -123,7 +123,7 @@ static definition *inspected_callee(const rtx_insn *call)
     if (!node || !decl_binds_to_current_def_p(callee))
         return NULL;
 
-    unsigned *index = index_by_uid->get(DECL_UID(node->ultimate_alias_target()->decl));
+    unsigned *index = index_by_uid.get(DECL_UID(node->ultimate_alias_target()->decl));
 
     return index ? &definitions[*index] : NULL;
 }

@@ -1,13 +1,20 @@
-/* The three moments at which GCC is asked what it knows. No pass changes the code. */
+/* The moments at which GCC is asked what it knows. No pass changes the code. */
 #include "passes/passes.h"
 
 #include "passes/definitions.h"
 #include "passes/frame.h"
+#include "passes/inlining.h"
 #include "passes/markers.h"
 #include "passes/sites.h"
 
 #include <context.h>
 #include <tree-pass.h>
+
+static void after_inlining(void *, void *)
+{
+    if (facts_file)
+        inlining_remember();
+}
 
 static void before_expansion(void)
 {
@@ -41,6 +48,17 @@ struct observer : opt_pass {
 
     observer(const pass_data &data, void (*observe)(void)) : opt_pass(data, g), observe(observe)
     {
+    }
+
+    /* With the standard ones, every compile would have to load the C++ library. */
+    static void *operator new(size_t size)
+    {
+        return xmalloc(size);
+    }
+
+    static void operator delete(void *pass)
+    {
+        free(pass);
     }
 
     bool gate(function *) override
@@ -77,6 +95,7 @@ void passes_register(const char *plugin_name)
 
         register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, NULL, &info);
     }
+    register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_END, after_inlining, NULL);
     register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, NULL,
                       const_cast<ggc_root_tab *>(frame_roots));
 }

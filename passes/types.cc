@@ -19,6 +19,9 @@ struct text {
     unsigned depth;
 };
 
+static hash_map<int_hash<int, -1>, uint64_t> hash_by_uid;
+static hash_set<int_hash<uint64_t, 0>> spelled;
+
 static void append(text *out, const char *piece)
 {
     size_t length = MIN(strlen(piece), out->limit - out->length);
@@ -201,7 +204,6 @@ static uint64_t hash_text(const text *text)
 
 static uint64_t hash_function(tree type, const vec<tree> &parameters, bool parameters_known)
 {
-    static hash_set<int_hash<uint64_t, 0>> *spelled = new hash_set<int_hash<uint64_t, 0>>;
     tree result = TYPE_MAIN_VARIANT(TREE_TYPE(type));
     text out;
 
@@ -221,16 +223,15 @@ static uint64_t hash_function(tree type, const vec<tree> &parameters, bool param
 
     uint64_t hash = hash_text(&out);
 
-    if (!spelled->add(hash))
+    if (!spelled.add(hash))
         fprintf(facts_file, "type %#" PRIx64 " %.*s\n", hash, spelling_length, out.bytes);
     return hash;
 }
 
 uint64_t function_type_hash(tree type)
 {
-    static hash_map<int_hash<int, -1>, uint64_t> *known = new hash_map<int_hash<int, -1>, uint64_t>;
     bool existed;
-    uint64_t &hash = known->get_or_insert(TYPE_UID(type), &existed);
+    uint64_t &hash = hash_by_uid.get_or_insert(TYPE_UID(type), &existed);
 
     if (!existed) {
         auto_vec<tree, 8> parameters;

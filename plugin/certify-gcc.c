@@ -1,8 +1,9 @@
-/* gcc, with the plugin, the assembler hook and the gate in place. */
+/* gcc, with the plugin, the assembler hook and the gate in place. It calls nothing in the
+   verifier, whose libraries every compile would then have to load. */
 #include "config.h"
 #include "verifier/cli/front.h"
 
-#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,6 +24,18 @@ static const char *find_query(int argc, char **argv)
     return NULL;
 }
 
+static char *library_option(void)
+{
+    char *program = lrealpath("/proc/self/exe");
+    char *folder = xasprintf("%.*s" LIBRARY_FROM_BIN, (int)(lbasename(program) - program), program);
+    char *library = lrealpath(folder), *option = concat("-B", library, "/", NULL);
+
+    free(program);
+    free(folder);
+    free(library);
+    return option;
+}
+
 int main(int argc, char **argv)
 {
     const char *query = find_query(argc, argv), *policy = getenv("CERTIFY_POLICY");
@@ -33,19 +46,16 @@ int main(int argc, char **argv)
         /* Asking it first makes sure that gcc builds nothing, whatever that word really was. */
         *ARRAY_PUSH(arguments) = query;
     } else {
-        char *folder = installed_path(LIBRARY_FROM_BIN, ""), *library = lrealpath(folder);
-
-        *ARRAY_PUSH(arguments) = concat("-B", library, "/", NULL);
+        *ARRAY_PUSH(arguments) = library_option();
         *ARRAY_PUSH(arguments) = "-fplugin=certify";
         if (policy && *policy)
             *ARRAY_PUSH(arguments) = concat("-fplugin-arg-certify-policy=", policy, NULL);
-        free(folder);
-        free(library);
     }
     for (int i = 1; i < argc; i++)
         *ARRAY_PUSH(arguments) = argv[i];
     *ARRAY_PUSH(arguments) = NULL;
     execv(CERTIFY_GCC, (char **)arguments.items);
+    perror("certify-gcc: error: cannot run " CERTIFY_GCC);
     ARRAY_FREE(arguments);
-    return complain("cannot run '%s': %s", CERTIFY_GCC, strerror(errno));
+    return STATUS_BAD_INPUT;
 }

@@ -1,0 +1,28 @@
+#include "passes/inlining.h"
+
+/* GCC flags what it inlines, but if that is a clone, the flag does not reach the original. */
+static hash_set<int_hash<int, -1>> inlined_sources;
+
+static int source_uid(const cgraph_node *node)
+{
+    while (node->clone_of)
+        node = node->clone_of;
+    return DECL_UID(DECL_ORIGIN(node->former_clone_of ? node->former_clone_of : node->decl));
+}
+
+void inlining_remember(void)
+{
+    cgraph_node *node;
+
+    FOR_EACH_FUNCTION(node)
+    {
+        if (node->inlined_to && source_uid(node) != source_uid(node->inlined_to))
+            inlined_sources.add(source_uid(node));
+    }
+}
+
+bool was_inlined(tree function)
+{
+    return DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(DECL_ORIGIN(function)) ||
+           inlined_sources.contains(DECL_UID(DECL_ORIGIN(function)));
+}

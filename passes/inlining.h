@@ -1,0 +1,13 @@
+/* Which functions also run as copies inside others, where no call shows it. */
+#ifndef CERTIFY_PASSES_INLINING_H
+#define CERTIFY_PASSES_INLINING_H
+
+#include "passes/gcc.h"
+
+/* Once the inliner has decided, and before its decisions are carried out. */
+void inlining_remember(void);
+
+/* Whether the function, or a clone of the same source, was inlined anywhere in the unit. */
+bool was_inlined(tree function);
+
+#endif
