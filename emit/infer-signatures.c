@@ -28,6 +28,19 @@ void behaviour_access(struct inference *in, const struct access *access)
                          wrapping_add(access->place.offset.low, access->reach.high + 1));
 }
 
+void behaviour_call(struct checker *c, const struct callee *callee)
+{
+    struct inference *in = inference_of(c);
+
+    if (callee->function == NO_INDEX || c->machine.state->x87_depth <= 0)
+        return;
+
+    struct draft_function *routine = &in->functions.items[callee->function];
+
+    if (!routine->is_public && !routine->claim.from_c && !routine->takes_x87)
+        routine->takes_x87 = in->has_learned = true;
+}
+
 void behaviour_leave(struct checker *c, const struct signature *callee)
 {
     struct signature *behaviour = &inference_of(c)->behaviour;
@@ -51,12 +64,13 @@ void behaviour_leave(struct checker *c, const struct signature *callee)
         behaviour->x87_results = results;
 }
 
-void behaviour_passes_alignment(struct checker *c, const struct callee *callee)
+void behaviour_passes_alignment(struct checker *c, const struct callee *callee,
+                                const struct signature *call)
 {
     struct inference *in = inference_of(c);
 
     if (callee->function == NO_INDEX) {
-        in->function->needs_alignment = true;
+        in->function->needs_alignment |= !is_hook_convention(call->clobbers);
         return;
     }
     *ARRAY_PUSH(in->aligned_callees) = in->certificate->functions.items[callee->function].entry;
@@ -83,6 +97,8 @@ void update_signature(struct inference *in, bool only_weakens)
     struct signature found = in->behaviour;
 
     found.clobbers |= vectors_written(&c->graph);
+    if (function->takes_x87)
+        found.x87_results = X87_RESULTS_UNKNOWN;
     if (only_weakens) {
         found.clobbers |= signature->clobbers | ABI_CLOBBERED;
         found.flags &= signature->flags | ~SIGNATURE_NORETURN;

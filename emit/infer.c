@@ -37,6 +37,7 @@ static void observe(struct inference *in)
     static const struct advisor observer = {.access = observe_access,
                                             .private_escape = survey_escape,
                                             .indirect_jump = observe_jump,
+                                            .call = behaviour_call,
                                             .passes_alignment = behaviour_passes_alignment,
                                             .leave = behaviour_leave};
 

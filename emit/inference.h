@@ -12,7 +12,7 @@ struct draft_function {
     bool is_public;   /* other objects can call it */
     bool is_explored; /* its direct calls have been looked at */
     bool is_settled;  /* nothing that a later round learns can change it */
-    bool needs_alignment;
+    bool needs_alignment, takes_x87;
     struct span aligned_calls; /* in `aligned_callees` */
 };
 
@@ -95,8 +95,10 @@ bool expose_escapes(struct inference *in, struct function_claim *function);
 /* infer-signatures.c */
 void behaviour_begin(struct inference *in);
 void behaviour_access(struct inference *in, const struct access *access);
+void behaviour_call(struct checker *c, const struct callee *callee);
 void behaviour_leave(struct checker *c, const struct signature *callee);
-void behaviour_passes_alignment(struct checker *c, const struct callee *callee);
+void behaviour_passes_alignment(struct checker *c, const struct callee *callee,
+                                const struct signature *call);
 void update_signature(struct inference *in, bool only_weakens);
 void propagate_alignment(struct inference *in);
 

@@ -147,15 +147,17 @@ static const struct signature *definition_of(const struct checker *c, const stru
 }
 
 /* Says whether the callee gets a stack that is known to be aligned. */
-static bool passes_alignment(struct checker *c, const struct callee *callee, int64_t pushed)
+static bool passes_alignment(struct checker *c, const struct transfer *call,
+                             const struct callee *callee)
 {
+    int64_t pushed = call->kind == TRANSFER_TAIL_CALL ? ABI_WORD : 0;
     bool by_caller;
 
     if (!is_stack_aligned(c, value_plus(c->machine.state->reg[REG_RSP], pushed),
                           ABI_STACK_ALIGNMENT, &by_caller))
         return false;
     if (by_caller)
-        ADVISE(c, passes_alignment, callee);
+        ADVISE(c, passes_alignment, callee, call->signature);
     return !by_caller || c->signature->flags & SIGNATURE_ALIGNED;
 }
 
@@ -178,9 +180,15 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
     struct callee callee = resolve_callee(c, call);
     const struct signature *definition = definition_of(c, &callee);
     bool is_tail = call->kind == TRANSFER_TAIL_CALL;
-    bool is_aligned = passes_alignment(c, &callee, is_tail ? ABI_WORD : 0);
+    bool is_aligned = passes_alignment(c, call, &callee);
     bool needs_alignment = call->signature->flags & (SIGNATURE_ALIGNED | SIGNATURE_UNTYPED);
 
+    /* A local routine may take values on the x87 stack, if it is checked with the depth unknown. */
+    bool takes_x87 =
+        definition && callee.symbol == NO_INDEX && definition->x87_results == X87_RESULTS_UNKNOWN;
+
+    ADVISE(c, call, &callee);
+    check_direction_and_x87(c, takes_x87 ? X87_RESULTS_UNKNOWN : 0);
     check_defined(c, call->signature->arguments.registers);
     if (callee.symbol != NO_INDEX) {
         *ARRAY_PUSH(c->interface->calls) = (struct call_obligation){
@@ -195,7 +203,7 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
     } else if (callee.position.section != NO_INDEX) {
         report(c, FINDING_BAD_TARGET, SEVERITY_VIOLATED, "its target is not a checked entry");
     }
-    if (needs_alignment && !is_aligned)
+    if (needs_alignment && !is_aligned && stack_area(&c->machine, c->machine.state))
         report(c, FINDING_STACK_MISALIGNED, SEVERITY_VIOLATED,
                "the callee needs a stack that is aligned to 16 bytes");
 }
@@ -252,7 +260,6 @@ void check_call(struct checker *c, const struct transfer *call)
         check_arguments_fit(c, stack_bytes);
     }
     check_callee(c, call, stack_bytes);
-    check_direction_and_x87(c, 0);
     if (!(callee->flags & SIGNATURE_NORETURN))
         check_vectors_kept(c, callee->clobbers);
     if (c->graph.resumes)
@@ -302,12 +309,14 @@ void check_tail_call(struct checker *c, const struct transfer *call)
         (m->temporary[0].index || value_region(m, m->temporary[0]) < ATOM_SYMBOL))
         leave_open(c, OPEN_INDIRECT_JUMP);
     check_callee(c, call, stack_bytes);
-    check_direction_and_x87(c, 0);
     if (callee->flags & SIGNATURE_NORETURN) {
         if (check_stack_is_known(c))
             check_arguments_fit(c, stack_bytes);
         return;
     }
+    /* A jump onto another stack, as in longjmp, is no return to this function's caller. */
+    if (!check_stack_is_known(c))
+        return;
     ADVISE(c, leave, callee);
     if (!check_balanced(c, 0))
         return;

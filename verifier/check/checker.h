@@ -27,8 +27,9 @@ struct advisor {
     void (*access)(struct checker *, const struct access *);
     void (*private_escape)(struct checker *, const struct stack_place *);
     void (*indirect_jump)(struct checker *, struct value target);
+    void (*call)(struct checker *, const struct callee *); /* or tail call */
     /* A call or tail call whose stack is aligned if the function's own was. */
-    void (*passes_alignment)(struct checker *, const struct callee *);
+    void (*passes_alignment)(struct checker *, const struct callee *, const struct signature *);
     /* A return, or a tail call with this signature that may return. */
     void (*leave)(struct checker *, const struct signature *callee);
 };

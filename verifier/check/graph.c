@@ -204,7 +204,7 @@ static bool describe(struct builder *b, const struct placed_instruction *at,
         describe_indirect_jump(b, at, claims, transfer);
         return false;
     case CONTROL_RETURN:
-        transfer->kind = TRANSFER_RETURN;
+        transfer->kind = claims->of[SITE_NONLOCAL_JUMP] ? TRANSFER_NONLOCAL_JUMP : TRANSFER_RETURN;
         return false;
     case CONTROL_FAR:
         transfer->kind = TRANSFER_FAR;

@@ -49,6 +49,8 @@ void machine_enter(struct machine *m, const struct certificate *certificate,
     m->argument_bytes = signature->stack_bytes;
     m->state = state;
     memset(state, 0, offsetof(struct state, slots));
+    if (signature->x87_results == X87_RESULTS_UNKNOWN)
+        state->x87_depth = X87_DEPTH_UNKNOWN;
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
         state->reg[reg] = value_tainted(value_of_entry_register(reg), entry_taint(signature, reg));
     if (!frame_is_exposed(m, ATOM_CFA, -ABI_WORD, ABI_WORD))
