@@ -29,8 +29,8 @@ static int ask_linker(const char *const *arguments, size_t count)
     for (size_t i = 0; i < count; i++)
         line[i + 1] = arguments[i];
     fflush(stdout);
-    bool failed =
-        pex_one(PEX_SEARCH, LINKER, (char **)line, "certify-ld", NULL, NULL, &status, &reason);
+    bool failed = pex_one(PEX_SEARCH | PEX_LAST, LINKER, (char **)line, "certify-ld", NULL, NULL,
+                          &status, &reason);
     free(line);
     if (failed)
         return complain("cannot run " LINKER ": %s", strerror(reason));
@@ -100,12 +100,9 @@ static bool consult_output(struct program *program, const struct stage *stage,
 
     FOR_EACH (symbol, output->symbols)
         *ARRAY_PUSH(program->options.exports) = symbol->name;
-    FOR_EACH (unit, program->units) {
-        if (is_linked && is_refused_library(unit) && !is_needed(output, unit)) {
-            unit->standing = STANDING_UNUSED;
-            unit->object.symbols.count = 0;
-        }
-    }
+    FOR_EACH (unit, program->units)
+        if (is_linked && is_refused_library(unit) && !is_needed(output, unit))
+            unit_drop(unit);
     return read;
 }
 

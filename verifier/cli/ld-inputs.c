@@ -183,6 +183,37 @@ static const char *next_record(const struct text *loads, size_t *at, struct load
     return *at <= loads->size ? path : NULL;
 }
 
+static bool has_common_symbols(const struct program *program)
+{
+    FOR_EACH (unit, program->units)
+        FOR_EACH (symbol, unit->object.symbols)
+            if (symbol->section == SECTION_COMMON && unit->standing != STANDING_TOOLCHAIN)
+                return true;
+    return false;
+}
+
+/* ld also offers its plugin the members that it only searches for a common symbol's definition.
+   Its trace leaves those out; where two members share a name, both stay. */
+static bool drop_searched_members(struct program *program, const struct ld_command *command,
+                                  struct error *error)
+{
+    struct text trace = {0};
+    bool traced = true;
+
+    if (!has_common_symbols(program))
+        return true;
+    FOR_EACH (unit, program->units) {
+        if (!unit->member || unit->standing == STANDING_TOOLCHAIN)
+            continue;
+        if (!trace.bytes)
+            traced = trace_link(command->arguments.items, command->arguments.count, &trace, error);
+        if (traced && !strstr(trace.bytes, lbasename(unit->member)))
+            unit_drop(unit);
+    }
+    free(trace.bytes);
+    return traced;
+}
+
 bool load_linked_inputs(struct program *program, const struct ld_command *command,
                         const struct stage *stage, struct error *error)
 {
@@ -205,7 +236,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
         loaded = loaded && ((*file)->lists_symbols || load_script(&loader, *file));
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
-    return loaded;
+    return loaded && (!stage->linked || drop_searched_members(program, command, error));
 }
 
 bool named_objects_load(struct program *program, const struct ld_command *command,

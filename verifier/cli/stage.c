@@ -153,13 +153,15 @@ static bool write_arguments(int descriptor, const char *const *arguments, size_t
     return stream && fclose(stream) == 0 && written;
 }
 
-static bool run_linker(struct stage *stage, char **line, int messages, struct error *error)
+static bool run_linker(char **line, int output, int messages, bool *linked, struct error *error)
 {
     posix_spawn_file_actions_t actions;
     pid_t child;
     int status;
 
     posix_spawn_file_actions_init(&actions);
+    if (output != STDOUT_FILENO)
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
     int reason = posix_spawnp(&child, LINKER, &actions, NULL, line, environ);
     posix_spawn_file_actions_destroy(&actions);
@@ -171,7 +173,7 @@ static bool run_linker(struct stage *stage, char **line, int messages, struct er
     if (!ended || !WIFEXITED(status))
         return fail(error, LINKER " did not finish: %s",
                     ended ? strsignal(WTERMSIG(status)) : strerror(errno));
-    stage->linked = WEXITSTATUS(status) == 0;
+    *linked = WEXITSTATUS(status) == 0;
     return true;
 }
 
@@ -195,7 +197,7 @@ bool stage_link(struct stage *stage, const char *plugin, const char *map,
                     xasprintf("@/proc/self/fd/%d", channels[CHANNEL_ARGUMENTS]),
                     mapped ? concat("--Map=", mapped, NULL) : NULL,
                     NULL};
-    bool ran = run_linker(stage, line, channels[CHANNEL_MESSAGES], error) &&
+    bool ran = run_linker(line, STDOUT_FILENO, channels[CHANNEL_MESSAGES], &stage->linked, error) &&
                (!mapped || unstage_map(stage, mapped, error));
     for (char **argument = line; *argument; argument++)
         free(*argument);
@@ -209,6 +211,21 @@ bool stage_link(struct stage *stage, const char *plugin, const char *map,
     unstage(stage, &stage->messages);
     unstage(stage, &stage->dependencies);
     return ran;
+}
+
+bool trace_link(const char *const *arguments, size_t count, struct text *trace, struct error *error)
+{
+    int listed = memfd_create("certify-ld", 0), printed = memfd_create("certify-ld", 0);
+    char response[sizeof "@/proc/self/fd/2147483647"];
+    char *line[] = {LINKER, "--output=/dev/null", "--trace", "--trace", response, NULL};
+    bool linked = false;
+
+    snprintf(response, sizeof response, "@/proc/self/fd/%d", listed);
+    bool ran = write_arguments(listed, arguments, count) &&
+               run_linker(line, printed, printed, &linked, error);
+    close(listed);
+    return (read_text(printed, trace) && ran && linked) ||
+           fail(error, LINKER " did not say which members it loaded");
 }
 
 bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error)

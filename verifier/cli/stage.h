@@ -30,6 +30,10 @@ bool stage_open(struct stage *stage, const char *output, struct error *error);
 bool stage_link(struct stage *stage, const char *plugin, const char *map,
                 const char *const *arguments, size_t count, struct error *error);
 
+/* Links again, into nothing, for the list of members that ld --trace prints. */
+bool trace_link(const char *const *arguments, size_t count, struct text *trace,
+                struct error *error);
+
 /* `dependency_file` may be NULL. */
 bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error);
 

@@ -208,6 +208,16 @@ bool program_add_file(struct program *program, const char *path, struct error *e
     return added;
 }
 
+void unit_drop(struct unit *unit)
+{
+    if (unit->kind == UNIT_LIBRARY)
+        library_free(&unit->library);
+    else
+        object_free(&unit->object);
+    unit->object = (struct object){0};
+    unit->standing = STANDING_UNUSED;
+}
+
 void program_free(struct program *program)
 {
     FOR_EACH (unit, program->units) {
@@ -218,10 +228,7 @@ void program_free(struct program *program)
         ARRAY_FREE(unit->link_open);
         interface_free(&unit->interface);
         certificate_free(&unit->certificate);
-        if (unit->kind == UNIT_LIBRARY)
-            library_free(&unit->library);
-        else
-            object_free(&unit->object);
+        unit_drop(unit);
     }
     ARRAY_FREE(program->units);
 }

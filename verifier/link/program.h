@@ -17,7 +17,7 @@ enum standing {
     STANDING_TOOLCHAIN,
     STANDING_TRUSTED,
     STANDING_REFUSED,
-    STANDING_UNUSED /* a library that the linker found no need for */
+    STANDING_UNUSED /* the linker read it, and found no need for it */
 };
 
 struct unit {
@@ -106,6 +106,9 @@ void program_free(struct program *program);
 /* A glob with a slash is matched against the path, and one with none against its base name. Either
    may match a member's name instead, or both in the form "libz.a(crc32.o)". */
 bool unit_matches(const struct unit *unit, const char *glob);
+
+/* Empties the unit, and makes it STANDING_UNUSED. */
+void unit_drop(struct unit *unit);
 
 bool unit_has_code(const struct unit *unit);
 
