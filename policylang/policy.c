@@ -234,7 +234,7 @@ unsigned policy_known_flags(const char *name, void *policy)
 bool policy_toolchain_has(const struct policy *policy, enum toolchain_list list, const char *name)
 {
     FOR_EACH (glob, policy->toolchain[list])
-        if (fnmatch(glob->text, name, 0) == 0)
+        if ((glob->text[0] == name[0] || glob->text[0] == '*') && fnmatch(glob->text, name, 0) == 0)
             return true;
     return false;
 }

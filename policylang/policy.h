@@ -66,7 +66,8 @@ struct statement {
     struct word sha256; /* 64 hexadecimal digits */
 };
 
-/* The lists that only the standard files may add to. Their words are globs. */
+/* The lists that only the standard files may add to. Their words are globs, which start with a
+ * letter or a star. */
 enum toolchain_list {
     TOOLCHAIN_FILES,    /* the base names of the toolchain's own files */
     TOOLCHAIN_SYMBOLS,  /* the symbols that the linker defines */

@@ -96,6 +96,10 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
         return strcmp(lbasename(value), "liblto_plugin.so") == 0 ||
                fail(parser->error, "the linker plugin %s is not supported: it could add code",
                     value);
+    case ROLE_KEYWORD:
+        return strncmp(value, "call-nop=", strlen("call-nop=")) != 0 ||
+               fail(parser->error, "-z %s is not supported: it puts a byte of its own in code",
+                    value);
     case ROLE_POLICY:
         if (command->policy && strcmp(command->policy, value) != 0)
             return fail(parser->error, "only one policy can be given; let it `include` the others");

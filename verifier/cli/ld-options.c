@@ -24,11 +24,14 @@ enum ld_role ld_short_option_role(int letter)
         return ROLE_JUST_SYMBOLS;
     case 'T':
         return ROLE_SCRIPT;
+    case 'z':
+        return ROLE_KEYWORD;
     case 'c':
     case 'f':
     case 'F':
     case 'N':
     case 'P':
+    case 'w':
         return ROLE_REFUSED;
     default:
         return ROLE_NEUTRAL;
@@ -64,7 +67,7 @@ const struct option ld_long_options[] = {
     PLAIN("noinhibit_exec", REFUSED), PLAIN("force-exe-suffix", REFUSED),
     PLAIN("enable-non-contiguous-regions", REFUSED), VALUED("mri-script", REFUSED),
     VALUED("task-link", REFUSED), VALUED("audit", REFUSED), VALUED("depaudit", REFUSED),
-    VALUED("auxiliary", REFUSED), VALUED("filter", REFUSED),
+    VALUED("auxiliary", REFUSED), VALUED("filter", REFUSED), PLAIN("no-warnings", REFUSED),
 
     PAIR("accept-unknown-input-arch"), PAIR("add-needed"), PAIR("allow-shlib-undefined"),
     PAIR("as-needed"), PAIR("copy-dt-needed-entries"), PAIR("ctf-variables"), PAIR("eh-frame-hdr"),
@@ -85,7 +88,7 @@ const struct option ld_long_options[] = {
     FLAG("error-unresolved-symbols"), FLAG("force-group-allocation"), FLAG("gc-keep-exported"),
     FLAG("nmagic"), FLAG("no-define-common"), FLAG("no-demangle"), FLAG("no-dynamic-linker"),
     FLAG("no-keep-memory"), FLAG("no-omagic"), FLAG("no-undefined"), FLAG("no-warn-mismatch"),
-    FLAG("no-warn-search-mismatch"), FLAG("no-warnings"), FLAG("non_shared"), FLAG("nostdlib"),
+    FLAG("no-warn-search-mismatch"), FLAG("non_shared"), FLAG("nostdlib"),
     FLAG("pop-state"), FLAG("print-map"), FLAG("print-memory-usage"), FLAG("print-output-format"),
     FLAG("push-state"), FLAG("qmagic"), FLAG("reduce-memory-overheads"), FLAG("sort_common"),
     FLAG("start-group"), FLAG("static"), FLAG("stats"), FLAG("strip-all"), FLAG("strip-debug"),

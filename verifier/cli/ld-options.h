@@ -26,6 +26,7 @@ enum ld_role {
     ROLE_LINKER,
     ROLE_PLUGIN,
     ROLE_PLUGIN_OPTION,
+    ROLE_KEYWORD, /* -z */
     ROLE_MAP,
     ROLE_DEPENDENCY_FILE
 };

@@ -123,6 +123,13 @@ static void check_alignment(struct judge *judge, const struct call *call)
                      "the stack is misaligned at the call to '%s'", call->callee.name);
 }
 
+static void check_foreign_alignment(struct judge *judge, const struct call *call)
+{
+    if (call->obligation->misaligned &&
+        !policy_toolchain_has(judge->program->policy, TOOLCHAIN_HOOKS, call->callee.name))
+        check_alignment(judge, call);
+}
+
 static void call_checked_function(struct judge *judge, const struct call *call, uint32_t function)
 {
     const struct call_obligation *obligation = call->obligation;
@@ -174,8 +181,7 @@ static void call_foreign_function(struct judge *judge, const struct call *call)
 
     if (standing != STANDING_TOOLCHAIN && standing != STANDING_TRUSTED)
         return;
-    if (!policy_toolchain_has(judge->program->policy, TOOLCHAIN_HOOKS, call->callee.name))
-        check_alignment(judge, call);
+    check_foreign_alignment(judge, call);
     const char *expectation = unbacked_expectation(judge, call);
     if (expectation)
         judge_report(judge, about_call(judge, call, FINDING_NO_CONTRACT, SEVERITY_UNPROVED),
@@ -188,9 +194,8 @@ static void call_import(struct judge *judge, const struct call *call)
 {
     if (link_kind_of(judge) == LINK_ONE_UNIT)
         return;
-    if (link_kind_of(judge) != LINK_PARTIAL &&
-        !policy_toolchain_has(judge->program->policy, TOOLCHAIN_HOOKS, call->callee.name))
-        check_alignment(judge, call);
+    if (link_kind_of(judge) != LINK_PARTIAL)
+        check_foreign_alignment(judge, call);
     leave_open(call->unit, call->obligation->location, OPEN_IMPORT);
 }
 

@@ -31,7 +31,8 @@ static bool path_matches(const char *glob, const char *path)
 
 bool unit_matches(const struct unit *unit, const char *glob)
 {
-    if (path_matches(glob, unit->path))
+    if (path_matches(glob, unit->path) ||
+        (unit->library.soname && path_matches(glob, unit->library.soname)))
         return true;
     return unit->member && (path_matches(glob, unit->member) || path_matches(glob, unit->name));
 }

@@ -104,7 +104,8 @@ bool program_check(struct program *program, unsigned jobs, struct error *error);
 void program_free(struct program *program);
 
 /* A glob with a slash is matched against the path, and one with none against its base name. Either
-   may match a member's name instead, or both in the form "libz.a(crc32.o)". */
+   may match a library's soname or a member's name instead, or both in the form "libz.a(crc32.o)".
+ */
 bool unit_matches(const struct unit *unit, const char *glob);
 
 /* Empties the unit, and makes it STANDING_UNUSED. */
