@@ -169,6 +169,7 @@ static void test_refusals(void)
         {1, BYTES("\xf8\xff\xff\xff\xff\xff\xff\x7f"), CERTIFICATE_MALFORMED, "cut short"},
         {1, BYTES("\x0a\x00\x00"), CERTIFICATE_MALFORMED, "signature's index"},
         {1, BYTES("\x08\x40\x00\x20"), CERTIFICATE_MALFORMED, "clobbers rsp"},
+        {1, BYTES("\x08\x00\x80\x00\x00\x08"), CERTIFICATE_MALFORMED, "x87 results"},
         {1, BYTES("\x08\x20\x18"), CERTIFICATE_MALFORMED, "untyped signature"},
         {1, BYTES("\x08\x00\x00\x12\x01\x00\x00\x00"), CERTIFICATE_MALFORMED, "same entry"},
         {1, BYTES("\x0b\x8d\x01"), CERTIFICATE_MALFORMED, "outside its record"},

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#define IN(reg, bytes)                                      \
-    {                                                       \
-        .registers = REGSET(reg), .size = { [reg] = bytes } \
+#define IN(reg, bytes)                                        \
+    {                                                         \
+        .registers = REGSET(reg), .size = { [reg] = (bytes) } \
     }
 
 static const struct {
@@ -64,6 +64,10 @@ static const struct {
      "rbx"},
     {"an untyped definition", {.results = IN(REG_RAX, 8)}, {.flags = SIGNATURE_UNTYPED}, NULL},
     {"an untyped definition's x87 stack", {.x87_results = 1}, {.flags = SIGNATURE_UNTYPED}, "x87"},
+    {"an unknown x87 depth",
+     {.x87_results = 1},
+     {.x87_results = X87_RESULTS_UNKNOWN, .flags = SIGNATURE_UNTYPED},
+     NULL},
     {"an untyped definition's stack bytes",
      {0},
      {.stack_bytes = 8, .flags = SIGNATURE_UNTYPED},

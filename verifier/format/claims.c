@@ -74,7 +74,6 @@ static void read_unusual_passing(struct record_reader *reader, struct signature 
     signature->stack_bytes = number32(reader);
     signature->x87_results = cursor_byte(&reader->bytes);
     reader_expect(reader, signature->stack_bytes <= INT32_MAX, "a number is too large");
-    reader_expect(reader, signature->x87_results <= X87_REGISTERS, "a register is unknown");
 }
 
 static void read_prototype(struct record_reader *reader, struct signature *signature)
@@ -128,6 +127,11 @@ static void read_signature(struct record_reader *reader)
                   !(signature.flags & SIGNATURE_UNTYPED) ||
                       !(signature.arguments.registers | signature.results.registers),
                   "an untyped signature has arguments or results");
+    reader_expect(
+        reader,
+        signature.x87_results < X87_RESULTS_UNKNOWN ||
+            (signature.x87_results == X87_RESULTS_UNKNOWN && signature.flags & SIGNATURE_UNTYPED),
+        "a signature has too many x87 results");
     *ARRAY_PUSH(reader->certificate->signatures) = signature;
 }
 

@@ -49,8 +49,7 @@ static const struct usual_result {
                                           {REG_VECTOR0, 8}, {REG_VECTOR0, 16}};
 
 enum {
-    PASSING_IS_RESULT = 0x80, /* beside a register's number */
-    X87_REGISTERS = 8
+    PASSING_IS_RESULT = 0x80 /* beside a register's number */
 };
 
 enum {

@@ -110,7 +110,8 @@ static bool return_fits(const struct signature *call, const struct signature *de
     if (!(definition->flags & SIGNATURE_UNTYPED) &&
         !results_fit(&call->results, &definition->results, difference))
         return false;
-    if (call->x87_results != definition->x87_results)
+    if (call->x87_results != definition->x87_results &&
+        definition->x87_results != X87_RESULTS_UNKNOWN)
         return fail(difference,
                     "results on the x87 stack number %u in the call and %u in the definition",
                     call->x87_results, definition->x87_results);
@@ -176,12 +177,14 @@ static void spell_arguments(FILE *text, const struct signature *signature)
 
 static void spell_results(FILE *text, const struct signature *signature)
 {
+    unsigned x87_results =
+        signature->x87_results == X87_RESULTS_UNKNOWN ? 0 : signature->x87_results;
     unsigned items = 0;
 
-    if (signature->results.registers || signature->x87_results)
+    if (signature->results.registers || x87_results)
         fputs(" -> ", text);
     spell_registers(text, &signature->results, NULL, 0, &items);
-    for (unsigned i = 0; i < signature->x87_results; i++)
+    for (unsigned i = 0; i < x87_results; i++)
         fprintf(separated(text, &items), "st%u", i);
 }
 

@@ -139,19 +139,18 @@ static bool save(const struct image *image, const char *path)
     return write_image(image, fopen(path, "wbe"));
 }
 
+/* A short read leaves a truncated file, which its headers then show. */
 static bool load(int draft, struct image *image, struct error *error)
 {
     off_t size = lseek(draft, 0, SEEK_END);
 
-    if (size < 0)
-        return fail(error, "%s", strerror(errno));
-    image->bytes = xmalloc(size);
-    while (image->size < (size_t)size) {
+    image->bytes = xmalloc(size > 0 ? size : 0);
+    while ((off_t)image->size < size) {
         ssize_t got =
             pread(draft, image->bytes + image->size, size - image->size, (off_t)image->size);
 
         if (got <= 0)
-            return fail(error, "%s", strerror(errno));
+            break;
         image->size += got;
     }
     return headers_read(&(struct input){.bytes = image->bytes, .size = image->size},

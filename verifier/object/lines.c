@@ -49,9 +49,10 @@ static struct line_reader *open_reader(const struct object *object)
     bfd *file = object->storage->file;
     struct error ignored;
 
-    /* Without these libbfd would search the disk for a separate file that the object names. */
+    /* In these cases libbfd would open some other file, of the object's choosing. */
     if (!bfd_get_section_by_name(file, ".debug_info") ||
-        !bfd_get_section_by_name(file, ".debug_line"))
+        !bfd_get_section_by_name(file, ".debug_line") ||
+        bfd_get_section_by_name(file, ".gnu_debugaltlink"))
         return reader;
     reader->storage = storage_open(&object->storage->input, BFD_DECOMPRESS, &ignored);
     if (!reader->storage)

@@ -9,6 +9,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+    PADDING_LIMIT = 64 << 20 /* beyond the size of the original */
+};
+
 struct copy {
     struct object_storage *source; /* a view of its own, since copying marks it */
     const struct additions *additions;
@@ -187,6 +191,17 @@ static bool force_numbering(const struct copy *copy)
     return true;
 }
 
+/* libbfd aligns sections in the file too, which a small hostile one need not have done. */
+static bool check_padding(const struct object_storage *source, struct error *error)
+{
+    uint64_t room = source->input.size + PADDING_LIMIT;
+
+    FOR_EACH (header, source->headers.sections)
+        if (__builtin_sub_overflow(room, header->sh_addralign, &room))
+            return fail(error, "cannot copy the object: its sections' alignments are too large");
+    return true;
+}
+
 static bool write_copy(struct copy *copy, int descriptor, struct error *error)
 {
     copy->output = bfd_fdopenw("", BFD_TARGET_NAME, dup(descriptor));
@@ -212,7 +227,7 @@ bool object_rewrite(const struct object *object, const struct additions *additio
     copy.source = storage_open(&object->storage->input, 0, error);
     copy.sections = xcalloc(object->sections.count, sizeof(asection *));
     copy.added = xcalloc(additions->sections.count, sizeof(asection *));
-    written = copy.source && write_copy(&copy, draft, error) &&
+    written = copy.source && check_padding(copy.source, error) && write_copy(&copy, draft, error) &&
               finish_copy(draft, &copy.amendments, path, error);
     ARRAY_FREE(copy.amendments.signatures);
     ARRAY_FREE(copy.amendments.links);
