@@ -41,7 +41,6 @@ static void observe(struct inference *in)
                                             .passes_alignment = behaviour_passes_alignment,
                                             .leave = behaviour_leave};
 
-    survey_begin(&in->frame);
     behaviour_begin(in);
     in->may_gain_from_ranges = in->function->claim.objects.count;
     searcher_walk(&in->searcher, &in->function->claim, &observer);
@@ -51,7 +50,6 @@ static void observe(struct inference *in)
 static void observe_first_turn_access(struct checker *c, const struct access *access)
 {
     note_data_access(inference_of(c), access);
-    survey_access(inference_of(c), access);
 }
 
 /* With no label types, a walk shows where the pointers of each loop start. */
@@ -60,7 +58,6 @@ static void observe_first_turns(struct inference *in)
     static const struct advisor observer = {.access = observe_first_turn_access};
 
     in->function->claim.labels.count = 0;
-    survey_begin(&in->frame);
     searcher_walk(&in->searcher, &in->function->claim, &observer);
 }
 
@@ -92,6 +89,7 @@ static void analyse(struct inference *in, struct draft_function *function, bool 
     if (!function->is_settled)
         observe_first_turns(in);
     do {
+        survey_begin(&in->frame);
         search_labels(searcher, &function->claim);
         observe(in);
     } while (exposures++ < EXPOSURE_LIMIT && expose_escapes(in, &function->claim));
@@ -220,6 +218,7 @@ bool infer_certificate(const struct object *object, struct decoder *decoder, enu
 
     if (!searcher_init(&in.searcher, object, decoder, certificate, error))
         return false;
+    in.searcher.on_escape = survey_escape;
     in.never_returns = xcalloc(object->symbols.count, sizeof *in.never_returns);
     add_records(object, origin, certificate);
     take_draft(&in);

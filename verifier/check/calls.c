@@ -227,14 +227,15 @@ static uint32_t spare_stack_bytes(const struct machine *m)
     return top > rsp.offset && rsp.offset >= FRAME_OFFSETS.low ? top - rsp.offset : 0;
 }
 
-static bool is_untyped_call(const struct transfer *call)
+static bool is_untyped_call(const struct checker *c, const struct transfer *call)
 {
-    return call->signature->flags & SIGNATURE_UNTYPED && call->callee.function == NO_INDEX;
+    return call->signature->flags & SIGNATURE_UNTYPED &&
+           call->signature != definition_of(c, &call->callee);
 }
 
-static bool has_unknown_x87_results(const struct transfer *call)
+static bool has_unknown_x87_results(const struct checker *c, const struct transfer *call)
 {
-    return is_untyped_call(call) || call->signature->x87_results == X87_RESULTS_UNKNOWN;
+    return is_untyped_call(c, call) || call->signature->x87_results == X87_RESULTS_UNKNOWN;
 }
 
 static void check_arguments_fit(struct checker *c, uint32_t stack_bytes)
@@ -255,7 +256,7 @@ void check_call(struct checker *c, const struct transfer *call)
     uint32_t stack_bytes = callee->stack_bytes;
 
     if (check_stack_is_known(c)) {
-        if (is_untyped_call(call))
+        if (is_untyped_call(c, call))
             stack_bytes = spare_stack_bytes(m);
         check_arguments_fit(c, stack_bytes);
     }
@@ -266,7 +267,7 @@ void check_call(struct checker *c, const struct transfer *call)
         check_resumable(c);
     step_call(m, callee, stack_bytes);
     /* Code that never touches the x87 is taken to call nothing that leaves a value there. */
-    if (has_unknown_x87_results(call))
+    if (has_unknown_x87_results(c, call))
         m->state->x87_depth = c->graph.uses_x87 ? X87_DEPTH_UNKNOWN : 0;
     if (callee->flags & SIGNATURE_RETURNS_TWICE)
         step_second_return(c);
@@ -278,7 +279,7 @@ static void check_tail_results(struct checker *c, const struct transfer *call)
 
     if (callee->flags & SIGNATURE_RETURNS_TWICE && !(own->flags & SIGNATURE_RETURNS_TWICE))
         report(c, FINDING_CALL_MISMATCH, SEVERITY_VIOLATED, "the callee returns twice");
-    if (has_unknown_x87_results(call) || own->x87_results == X87_RESULTS_UNKNOWN) {
+    if (has_unknown_x87_results(c, call) || own->x87_results == X87_RESULTS_UNKNOWN) {
         if (own->x87_results)
             leave_open(c, OPEN_X87);
     } else if (callee->x87_results != own->x87_results) {
@@ -294,7 +295,8 @@ void check_tail_call(struct checker *c, const struct transfer *call)
     struct machine *m = &c->machine;
     const struct signature *callee = call->signature;
     bool is_computed = call->callee.symbol == NO_INDEX && call->callee.function == NO_INDEX;
-    uint32_t stack_bytes = is_untyped_call(call) ? c->signature->stack_bytes : callee->stack_bytes;
+    uint32_t stack_bytes =
+        is_untyped_call(c, call) ? c->signature->stack_bytes : callee->stack_bytes;
 
     if (is_computed && value_alike(m->temporary[0], value_at(ATOM_RETURN_ADDRESS, 0))) {
         /* A return, spelled as pop and jmp. */

@@ -76,30 +76,30 @@ uint32_t check_unwinding(struct checker *c, const struct node *call, bool has_la
     return row->argument_bytes;
 }
 
-/* Any call may end in a longjmp. The saves that are there at the first call must be there at
-   every call, and then they are there when setjmp returns again. */
-void check_resumable(struct checker *c)
-{
-    const struct machine *m = &c->machine;
-    const struct state *s = m->state;
-
-    for (uint32_t i = 0; !c->has_pins && i < s->slot_count; i++)
-        if (slot_is_save(s, &s->slots[i]))
-            *ARRAY_PUSH(c->pins) = s->slots[i];
-    c->has_pins = true;
-    FOR_EACH (pin, c->pins)
-        if (!value_alike(word_at(m, value_at(pin->area, pin->offset)), pin->value) ||
-            stack_may_be_below(m, s, pin->area, pin->offset, 0))
-            report(c, FINDING_FRAME_BOUNDS, SEVERITY_VIOLATED,
-                   "a longjmp from this call would find a saved register gone");
-}
-
 static bool is_pinned(const struct checker *c, const struct slot *slot)
 {
     FOR_EACH (pin, c->pins)
         if (pin->area == slot->area && pin->offset == slot->offset)
             return true;
     return false;
+}
+
+/* Any call may end in a longjmp, so a save that is there at one call must be there at all later
+   ones. Once a loop has begun, an earlier call may run later too, and no more saves qualify. */
+void check_resumable(struct checker *c)
+{
+    const struct machine *m = &c->machine;
+    const struct state *s = m->state;
+
+    for (uint32_t i = 0; !c->has_all_pins && c->pins.count < GPR_COUNT && i < s->slot_count; i++)
+        if (slot_is_save(s, &s->slots[i]) && !is_pinned(c, &s->slots[i]))
+            *ARRAY_PUSH(c->pins) = s->slots[i];
+    c->has_all_pins = c->has_met_loop;
+    FOR_EACH (pin, c->pins)
+        if (!value_alike(word_at(m, value_at(pin->area, pin->offset)), pin->value) ||
+            stack_may_be_below(m, s, pin->area, pin->offset, 0))
+            report(c, FINDING_FRAME_BOUNDS, SEVERITY_VIOLATED,
+                   "a longjmp from this call would find a saved register gone");
 }
 
 void step_second_return(struct checker *c)

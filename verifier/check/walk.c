@@ -88,6 +88,20 @@ static void assume_branch(struct checker *c, enum condition condition)
         stack_assume_equal(&c->machine);
 }
 
+/* With -fipa-ra GCC counts on the whole trip to a receiver sparing some scratch registers. That is
+   part of what an open nonlocal jump assumes. */
+static void assume_scratch_kept(struct checker *c)
+{
+    regset kept = ABI_CLOBBERED & REGSET_GPRS & ~c->signature->clobbers;
+
+    leave_open(c, OPEN_NONLOCAL_JUMP);
+    while (kept) {
+        enum reg reg = regset_take(&kept);
+
+        c->machine.state->reg[reg] = value_tainted(value_of_entry_register(reg), TAINT_UNDEFINED);
+    }
+}
+
 static void step_edge(struct checker *c, const struct edge *edge, const struct form *form,
                       uint32_t unwound_bytes)
 {
@@ -105,6 +119,7 @@ static void step_edge(struct checker *c, const struct edge *edge, const struct f
         break;
     case EDGE_RECEIVER:
         forget_registers(m, ~REGSET(REG_RBP), 0);
+        assume_scratch_kept(c);
         stack_set_pointer(m, value_plus(rsp, edge->popped));
         m->state->x87_depth = 0;
         break;
@@ -266,7 +281,7 @@ static void begin_function(struct checker *c, const struct function_claim *claim
     c->signature = &certificate->signatures.items[claim->signature];
     c->here = (struct location){claim->entry, index};
     c->first_finding = c->interface->findings.count;
-    c->relies_on_alignment = c->has_pins = false;
+    c->relies_on_alignment = c->has_met_loop = c->has_all_pins = false;
     c->pins.count = 0;
     c->machine.guards_saves = c->in_c = claim->from_c;
     ARRAY_RESERVE(c->arrivals, blocks);
@@ -292,6 +307,7 @@ void walk_function(struct checker *c, const struct function_claim *claim, uint32
         c->always_reached = !--c->waiting && !has_exit;
         if (block->is_loop_head) {
             c->here.position = start_of(&c->graph, block);
+            c->has_met_loop = true;
             enter_loop(c, c->here.position, arrival);
             arrival->state = copy_of(c, m->state);
         }

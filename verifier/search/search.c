@@ -205,7 +205,8 @@ static void propose_nothing(struct searcher *searcher)
 static bool find_fixpoint(struct searcher *searcher, struct function_claim *function,
                           struct watermark mark)
 {
-    static const struct advisor weakening = {.loop = keep_bounds, .label_failure = weaken};
+    struct advisor weakening = {
+        .loop = keep_bounds, .label_failure = weaken, .private_escape = searcher->on_escape};
 
     propose_nothing(searcher);
     for (searcher->round = 1;; searcher->round++) {

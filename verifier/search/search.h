@@ -20,6 +20,8 @@ struct searcher {
     struct checker checker; /* first, so that an advisor can find the searcher */
     struct interface scratch;
     struct certificate *certificate;
+    /* An escape can cost a slot its value, and is not seen again once a label type says so. */
+    void (*on_escape)(struct checker *, const struct stack_place *);
     ARRAY(struct proposed_label) labels;
     uint32_t round;
     bool tracks_numbers, has_changed;
