@@ -8,9 +8,11 @@
 #include "emit/producer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 struct compilation {
     struct producer producer;
@@ -80,8 +82,15 @@ static enum exit_status certify_object(struct compilation *unit, const char *pat
 /* It lasts until the process ends, and children inherit it. The caller frees the path. */
 static char *make_memory_file(void)
 {
-    int descriptor = memfd_create("certify", 0);
+    int made = memfd_create("certify", 0);
 
+    if (made < 0)
+        return NULL;
+
+    /* It may have taken the number of a standard stream that is closed. */
+    int descriptor = fcntl(made, F_DUPFD, STDERR_FILENO + 1);
+
+    close(made);
     return descriptor < 0 ? NULL : xasprintf("/proc/self/fd/%d", descriptor);
 }
 

@@ -13,14 +13,16 @@ struct definition {
     certify::regset unprovable;
 };
 
-struct recursive_call {
+/* A call whose clobbers are settled at the end of the unit. */
+struct pending_call {
     unsigned marker;
-    unsigned definition;
+    unsigned caller;
+    int callee_uid;
     certify::signature signature;
 };
 
 static vec<definition> definitions; /* in the order of their facts */
-static vec<recursive_call> recursive_calls;
+static vec<pending_call> pending_calls;
 static hash_map<int_hash<int, -1>, unsigned> index_by_uid;
 static signature expanded; /* of the function being compiled */
 
@@ -65,21 +67,19 @@ void definition_start(void)
         expanded.flags |= certify::SIGNATURE_VARIADIC;
 }
 
-static certify::regset global_registers_left_alone(void)
+static certify::regset global_registers_written(void)
 {
-    certify::regset untouched = global_register_variables();
+    certify::regset globals = global_register_variables(), written = 0;
 
-    for (rtx_insn *insn = get_insns(); insn && untouched; insn = NEXT_INSN(insn)) {
-        HARD_REG_SET written;
+    for (rtx_insn *insn = get_insns(); insn && globals; insn = NEXT_INSN(insn)) {
+        HARD_REG_SET set;
 
-        if (!NONDEBUG_INSN_P(insn))
-            continue;
-        if (CALL_P(insn))
-            return 0;
-        find_all_hard_reg_sets(insn, &written, false);
-        untouched &= ~registers_in_set(written);
+        if (NONDEBUG_INSN_P(insn)) {
+            find_all_hard_reg_sets(insn, &set, false);
+            written |= registers_in_set(set);
+        }
     }
-    return untouched & ~psabi_clobbered;
+    return written & globals;
 }
 
 static void write_function(bool from_c)
@@ -104,7 +104,7 @@ bool definition_describe(void)
         added.signature.flags = certify::SIGNATURE_UNTYPED;
     if (flags_from_decl_or_type(cfun->decl) & ECF_NORETURN)
         added.signature.flags |= certify::SIGNATURE_NORETURN;
-    added.signature.clobbers = abi_clobbers(*crtl->abi) & ~global_registers_left_alone();
+    added.signature.clobbers = abi_clobbers(*crtl->abi) | global_registers_written();
     added.unprovable = vector_registers & ~added.signature.clobbers;
     added.signature.clobbers |= vector_registers;
 
@@ -114,44 +114,83 @@ bool definition_describe(void)
     return from_c;
 }
 
-/* The definition from which -fipa-ra may have taken the call's clobbers, or NULL. */
-static definition *inspected_callee(const rtx_insn *call)
+/* The DECL_UID of the function that a call names, or -1. */
+static int callee_uid(const rtx_insn *call)
 {
-    tree callee = flag_ipa_ra ? get_call_fndecl(call) : NULL_TREE;
-    cgraph_node *node = callee ? cgraph_node::get(callee) : NULL;
+    rtx memory = XEXP(get_call_rtx_from(call), 0), address = XEXP(memory, 0);
+    tree callee = get_call_fndecl(call);
 
-    if (!node || !decl_binds_to_current_def_p(callee))
-        return NULL;
+    if (!callee)
+        callee = SYMBOL_REF_P(address) ? SYMBOL_REF_DECL(address) : MEM_EXPR(memory);
 
-    unsigned *index = index_by_uid.get(DECL_UID(node->ultimate_alias_target()->decl));
+    cgraph_node *node =
+        callee && TREE_CODE(callee) == FUNCTION_DECL ? cgraph_node::get(callee) : NULL;
+
+    return node ? DECL_UID(node->ultimate_alias_target()->decl) : -1;
+}
+
+static definition *find_definition(int uid)
+{
+    unsigned *index = uid < 0 ? NULL : index_by_uid.get(uid);
 
     return index ? &definitions[*index] : NULL;
 }
 
+/* Whether -fipa-ra may have taken the call's clobbers from the callee's code. */
+static bool inspects_callee(const rtx_insn *call)
+{
+    tree callee = flag_ipa_ra ? get_call_fndecl(call) : NULL_TREE;
+
+    return callee && decl_binds_to_current_def_p(callee);
+}
+
 void definition_add_call(rtx_insn *call, unsigned marker, signature *signature)
 {
+    int uid = callee_uid(call);
     definition *caller = &definitions.last();
-    definition *callee = inspected_callee(call);
+    definition *callee = inspects_callee(call) ? find_definition(uid) : NULL;
+    certify::regset globals = global_register_variables();
 
-    if (callee == caller) {
-        recursive_calls.safe_push({marker, definitions.length() - 1, *signature});
-        return;
-    }
     if (signature->flags & certify::SIGNATURE_NORETURN) {
         signature->clobbers |= psabi_clobbered;
-    } else if (callee) {
+    } else if (callee && callee != caller) {
         signature->clobbers |= callee->unprovable;
         caller->unprovable |= callee->unprovable;
-        callee->signature.clobbers &= signature->clobbers;
+        callee->signature.clobbers &= signature->clobbers | globals;
     }
-    fact_call(marker, signature);
+    if (callee == caller || globals)
+        pending_calls.safe_push({marker, definitions.length() - 1, uid, *signature});
+    else
+        fact_call(marker, signature);
+}
+
+/* GCC takes every call to change a global register variable. Only those do that reach a function
+   which writes it; any other callee is held to its ABI. True if a definition changed. */
+static bool spread_global_registers(void)
+{
+    certify::regset globals = global_register_variables();
+    bool changed = false;
+
+    for (pending_call &call : pending_calls) {
+        const definition *callee = find_definition(call.callee_uid);
+        certify::regset written = callee ? callee->signature.clobbers & globals : 0;
+        certify::regset *callers = &definitions[call.caller].signature.clobbers;
+
+        call.signature.clobbers |= written;
+        changed |= (written & ~*callers) != 0;
+        *callers |= written;
+    }
+    return changed;
 }
 
 void definitions_finish(void)
 {
-    /* GCC expects nothing of a function's calls to itself, but the function's callers do. */
-    for (recursive_call &call : recursive_calls) {
-        call.signature.clobbers = definitions[call.definition].signature.clobbers;
+    while (spread_global_registers())
+        continue;
+    for (pending_call &call : pending_calls) {
+        /* GCC expects nothing of a function's calls to itself, but the function's callers do. */
+        if (find_definition(call.callee_uid) == &definitions[call.caller])
+            call.signature.clobbers = definitions[call.caller].signature.clobbers;
         fact_call(call.marker, &call.signature);
     }
     for (unsigned i = 0; i < definitions.length(); i++) {

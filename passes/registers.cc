@@ -72,15 +72,15 @@ certify::regset registers_mentioned(const_rtx expression)
 
 certify::regset global_register_variables(void)
 {
-    return registers_in_set(global_reg_set) & ~certify::stack_pointer;
+    return registers_in_set(global_reg_set) & ~certify::stack_pointer & ~psabi_clobbered;
 }
 
 certify::regset abi_clobbers(const function_abi &abi)
 {
-    /* GCC counts a reserved register as clobbered, but never touches it. */
+    /* GCC counts a reserved register as clobbered, but never touches it unasked. */
     certify::regset reserved = registers_in_set(fixed_reg_set) & ~psabi_clobbered;
 
-    return (registers_in_set(abi.full_reg_clobbers()) & ~reserved) | global_register_variables();
+    return registers_in_set(abi.full_reg_clobbers()) & ~reserved;
 }
 
 static void add_register(certify::passing *passing, unsigned reg, unsigned size)

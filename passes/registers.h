@@ -11,7 +11,7 @@ extern const certify::regset incoming_registers;
 certify::regset registers_in_set(const HARD_REG_SET &set);
 certify::regset registers_mentioned(const_rtx expression);
 
-/* What `abi` really lets a function change, global register variables included. */
+/* What `abi` really lets a function change, and the global register variables beyond that. */
 certify::regset abi_clobbers(const function_abi &abi);
 certify::regset global_register_variables(void);
 

@@ -33,13 +33,15 @@ static bool makes_final_code(void)
     return TARGET_LP64 && !flag_generate_lto && !makes_precompiled_header();
 }
 
-/* certify-emit inherits it. */
+/* certify-emit inherits it, so it must not take the place of a standard stream that is closed. */
 static FILE *open_memory_file(const char *name)
 {
-    FILE *file = fdopen(memfd_create(name, 0), "w");
+    int made = memfd_create(name, 0);
+    FILE *file = fdopen(fcntl(made, F_DUPFD, STDERR_FILENO + 1), "w");
 
     if (!file)
         fatal_error(UNKNOWN_LOCATION, "certify cannot make a file in memory: %m");
+    close(made);
     return file;
 }
 

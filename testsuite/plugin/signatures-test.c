@@ -134,6 +134,19 @@ static void test_reserved_registers(const struct view *view)
                "vector registers are clobbered under any ABI");
 }
 
+static void test_global_register(const struct view *view)
+{
+    regset more = ABI_CLOBBERED | REGSET(REG_RBX);
+
+    unit_check(signature_of(view, "writes")->clobbers == more &&
+                   call_in(view, "calls_writer")->clobbers == more &&
+                   signature_of(view, "calls_writer")->clobbers == more,
+               "a global register variable is clobbered by its writers and their callers");
+    unit_check(signature_of(view, "reads")->clobbers == ABI_CLOBBERED &&
+                   call_in(view, "reads")->clobbers == ABI_CLOBBERED,
+               "and by nothing else");
+}
+
 static const struct {
     const char *flags;
     void (*test)(const struct view *);
@@ -148,15 +161,20 @@ int main(int argc, char **argv)
     static const char *const flag_sets[] = {"-O0", "-O2 -fno-ipa-icf -mavx512f"};
     struct compiled unit;
 
-    for (size_t i = 0; argc > 1 && i < COUNT_OF(flag_sets); i++) {
+    if (argc < 2)
+        return 1;
+    for (size_t i = 0; i < COUNT_OF(flag_sets); i++) {
         if (compile(argv[1], "agreement.c", flag_sets[i], &unit))
             test_agreement(&unit.drafted, flag_sets[i]);
         compiled_free(&unit);
     }
-    for (size_t i = 0; argc > 1 && i < COUNT_OF(runs); i++) {
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
         if (compile(argv[1], "constructs.c", runs[i].flags, &unit))
             runs[i].test(&unit.drafted);
         compiled_free(&unit);
     }
+    if (compile(argv[1], "global-register.c", "-O0", &unit))
+        test_global_register(&unit.drafted);
+    compiled_free(&unit);
     return unit_status();
 }
