@@ -22,6 +22,7 @@ void isolate(void (*work)(void *data), void *data, size_t size)
 
     if (child == 0) {
         alarm(CHILD_SECONDS);
+        close(STDERR_FILENO);
         work(data);
         memcpy(shared, data, size);
         _exit(0);

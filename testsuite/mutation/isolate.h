@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* Has a child call `work(data)`, and copies `data` back. If the child dies or hangs first, `data`
-   stays as it was. */
+/* Has a silent child call `work(data)`, and copies `data` back. If the child dies or hangs first,
+   `data` stays as it was. */
 void isolate(void (*work)(void *data), void *data, size_t size);
 
 #endif
