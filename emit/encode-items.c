@@ -142,6 +142,8 @@ static void put_place(struct buffer *buffer, const struct typed_place *place, in
         put_number(buffer, zigzag(place->high));
     if (place->alignment)
         put_fixed(buffer, place->alignment, 1);
+    if (place->type == TYPE_LOW_BYTES)
+        put_fixed(buffer, place->width, 1);
 }
 
 void put_places(struct buffer *buffer, const struct typed_place *places, uint32_t count)

@@ -222,6 +222,7 @@ static void put_functions(struct record_writer *writer, uint32_t *next)
         put_number(out, signature_reference(writer, function->signature) << FUNCTION_BITS |
                             (function->from_c ? FUNCTION_FROM_C : 0) |
                             (function->inlined ? FUNCTION_INLINED : 0) |
+                            (function->coarse ? FUNCTION_COARSE : 0) |
                             (function->objects.count ? FUNCTION_HAS_OBJECTS : 0) |
                             (function->labels.count ? FUNCTION_HAS_LABELS : 0));
         if (function->objects.count)

@@ -98,7 +98,7 @@ void update_signature(struct inference *in, bool only_weakens)
 
     found.clobbers |= vectors_written(&c->graph);
     if (function->takes_x87)
-        found.x87_results = X87_RESULTS_UNKNOWN;
+        found.flags |= SIGNATURE_UNPROTOTYPED;
     if (only_weakens) {
         found.clobbers |= signature->clobbers | ABI_CLOBBERED;
         found.flags &= signature->flags | ~SIGNATURE_NORETURN;

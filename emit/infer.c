@@ -21,15 +21,23 @@ static void observe_access(struct checker *c, const struct access *access)
 
     survey_access(in, access);
     behaviour_access(in, access);
-    in->may_gain_from_ranges |=
-        access->writes && access->region > ATOM_GOT_SLOT && access->address.index;
+    in->may_gain_from_ranges |= access->writes && access->region > ATOM_GOT_SLOT &&
+                                (access->address.index || !access->is_certain);
 }
 
 static void observe_jump(struct checker *c, struct value target)
 {
-    inference_of(c)->may_gain_from_ranges |= jump_table_of(&c->machine, target) != NULL;
     if (!c->in_c)
         find_jump_targets(c, target);
+}
+
+static bool has_doubts(const struct interface *interface)
+{
+    FOR_EACH (site, interface->open)
+        if (site->kind == OPEN_INDIRECT_JUMP || site->kind == OPEN_DYNAMIC_STACK)
+            return true;
+    return interface->findings.count > 1 ||
+           (interface->findings.count && interface->findings.items[0].kind != FINDING_FALSE_CLAIM);
 }
 
 static void observe(struct inference *in)
@@ -42,8 +50,10 @@ static void observe(struct inference *in)
                                             .leave = behaviour_leave};
 
     behaviour_begin(in);
-    in->may_gain_from_ranges = in->function->claim.objects.count;
+    in->may_gain_from_ranges =
+        in->function->claim.objects.count && in->searcher.checker.graph.has_loops;
     searcher_walk(&in->searcher, &in->function->claim, &observer);
+    in->may_gain_from_ranges |= has_doubts(&in->searcher.scratch);
     in->function->needs_alignment |= in->searcher.checker.relies_on_alignment;
 }
 
@@ -58,6 +68,7 @@ static void observe_first_turns(struct inference *in)
     static const struct advisor observer = {.access = observe_first_turn_access};
 
     in->function->claim.labels.count = 0;
+    in->function->claim.coarse = false;
     searcher_walk(&in->searcher, &in->function->claim, &observer);
 }
 
@@ -75,28 +86,50 @@ static bool has_asm(const struct inference *in)
     return false;
 }
 
-static void analyse(struct inference *in, struct draft_function *function, bool only_weakens)
+static void find_labels_and_objects(struct inference *in, bool coarse)
 {
-    struct searcher *searcher = &in->searcher;
+    struct function_claim *claim = &in->function->claim;
     unsigned exposures = 0;
 
+    claim->coarse = coarse;
+    reset_objects(in, in->function);
+    do {
+        survey_begin(&in->frame);
+        search_labels(&in->searcher, claim);
+        observe(in);
+    } while (exposures++ < EXPOSURE_LIMIT && expose_escapes(in, claim));
+}
+
+/* Ranges cost the checker time, so it is asked to follow them only where they change something. */
+static void try_ranges(struct inference *in)
+{
+    struct searcher *searcher = &in->searcher;
+    struct function_claim *claim = &in->function->claim, coarse = *claim;
+    uint64_t without = coarse.coarse ? search_shortfall(searcher, claim) : 0;
+
+    if (coarse.coarse)
+        find_labels_and_objects(in, false);
+    if (searcher->checker.graph.has_loops)
+        search_ranges(searcher, claim);
+    if (coarse.coarse && search_shortfall(searcher, claim) == without)
+        *claim = coarse;
+}
+
+static void analyse(struct inference *in, struct draft_function *function, bool only_weakens)
+{
     in->function = function;
     reset_objects(in, function);
-    if (!searcher_focus(searcher, function->claim.entry))
+    if (!searcher_focus(&in->searcher, function->claim.entry))
         return;
     find_dead_ends(in);
     function->is_settled = !has_asm(in);
     if (!function->is_settled)
         observe_first_turns(in);
-    do {
-        survey_begin(&in->frame);
-        search_labels(searcher, &function->claim);
-        observe(in);
-    } while (exposures++ < EXPOSURE_LIMIT && expose_escapes(in, &function->claim));
-    if (searcher->checker.graph.has_loops && in->may_gain_from_ranges)
-        search_ranges(searcher, &function->claim);
+    find_labels_and_objects(in, function->is_settled);
     if (!function->claim.from_c)
         update_signature(in, only_weakens);
+    if (in->may_gain_from_ranges)
+        try_ranges(in);
 }
 
 /* Callees usually come first in a file, or usually last, so the direction alternates. */

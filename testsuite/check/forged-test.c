@@ -135,7 +135,7 @@ static void test_types_that_are_too_weak(void)
     static const char smashing[] = "mov %rsp, %rax; 1: dec %edi; jnz 1b; mov %rsi, (%rax); ret";
     static const char spilled[] =
         "mov %rsp, -8(%rsp); 1: dec %edi; jnz 1b; mov -8(%rsp), %rax; mov %rsi, (%rax); ret";
-    struct typed_place anywhere = {.type = TYPE_STACK, .low = INT64_MIN, .high = INT64_MAX};
+    struct typed_place anywhere = {.type = TYPE_POINTER, .low = INT64_MIN, .high = INT64_MAX};
     struct forgery forgery;
 
     begin(&forgery, smashing);

@@ -133,6 +133,11 @@ static void watch_access(struct machine *m, const struct access *access)
         ((struct trial *)m)->broke_assumption = true;
 }
 
+static void watch_unknown_access(struct machine *m, bool writes)
+{
+    ((struct trial *)m)->broke_assumption |= writes;
+}
+
 static void watch_allocation(struct machine *m)
 {
     ((struct trial *)m)->broke_assumption = true;
@@ -270,7 +275,8 @@ static void begin(struct trial *t, struct state *state)
     struct signature signature = signature_unknown;
     struct certificate certificate = {.signatures = {&signature, 1, 1}};
 
-    machine_enter(&t->machine, &certificate, &(struct function_claim){.signature = 0}, state);
+    machine_enter(&t->machine, &certificate, &(struct function_claim){.coarse = !below(t, 4)},
+                  state);
     memset(t->has_number, 0, sizeof t->has_number);
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
         t->cpu.registers[reg] = random_number(t);
@@ -314,7 +320,8 @@ static bool program_holds(struct trial *t)
 
 int main(int argc, char **argv)
 {
-    static const struct observer observer = {watch_access, ignore_escape, NULL, watch_allocation};
+    static const struct observer observer = {watch_access, watch_unknown_access, ignore_escape,
+                                             NULL, watch_allocation};
     static const struct object no_object;
     static struct trial t;
     uint64_t programs = argc > 2 ? strtoull(argv[2], NULL, 10) : 30000, done = 0;

@@ -34,7 +34,7 @@ static bool same_place(struct pair pair, const struct typed_place *a, const stru
     (void)pair;
     return a->low == b->low && a->high == b->high && a->offset == b->offset && a->kind == b->kind &&
            a->area == b->area && a->type == b->type && a->alignment == b->alignment &&
-           a->undefined == b->undefined;
+           a->width == b->width && a->undefined == b->undefined;
 }
 
 static bool same_object(struct pair pair, const struct frame_object *a,
@@ -61,7 +61,7 @@ static bool same_function(struct pair pair, const struct function_claim *a,
                           const struct function_claim *b)
 {
     return position_equal(a->entry, b->entry) && same_signature(pair, a->signature, b->signature) &&
-           a->from_c == b->from_c && a->inlined == b->inlined &&
+           a->from_c == b->from_c && a->inlined == b->inlined && a->coarse == b->coarse &&
            SAME_SPANS(pair, objects, a->objects, b->objects, same_object) &&
            SAME_SPANS(pair, labels, a->labels, b->labels, same_label);
 }

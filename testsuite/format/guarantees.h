@@ -100,8 +100,8 @@ static inline bool tables_hold(const struct object *object, const struct certifi
             signature->flags & ~SIGNATURE_ALL_FLAGS)
             return false;
     FOR_EACH (place, certificate->places)
-        if (place->low > place->high || place->type > TYPE_STACK || place->alignment >= 16 ||
-            place->kind > PLACE_SLOT || place->area > AREA_REALIGNED ||
+        if (place->low > place->high || place->type > TYPE_LOW_BYTES || place->width > 4 ||
+            place->alignment >= 16 || place->kind > PLACE_SLOT || place->area > AREA_REALIGNED ||
             (place->kind == PLACE_REGISTER && (uint32_t)place->offset >= GPR_COUNT))
             return false;
     return true;

@@ -151,7 +151,8 @@ static struct typed_place any_place(struct generator *generator)
     place.area = place.kind == PLACE_SLOT ? below(generator, 2) : 0;
     place.offset = place.kind == PLACE_SLOT ? (int32_t)any_bound(generator)
                                             : (int32_t)below(generator, GPR_COUNT);
-    place.type = below(generator, TYPE_STACK + 1);
+    place.type = below(generator, TYPE_LOW_BYTES + 1);
+    place.width = place.type == TYPE_LOW_BYTES ? 1 << below(generator, 3) : 0;
     place.alignment = any_bits(generator, 4);
     place.undefined = below(generator, 2);
     return place;
@@ -211,6 +212,7 @@ static void add_claims(struct generator *generator, struct position start, uint3
 
     function.from_c = below(generator, 2);
     function.inlined = below(generator, 2);
+    function.coarse = below(generator, 2);
     function.objects = any_objects(generator);
     function.labels = any_labels(generator);
     statement.inputs = any_regset(generator);

@@ -35,9 +35,17 @@ static void check_alignment(struct checker *c, const struct access *access)
                bytes);
 }
 
-static bool may_read_above_frame(const struct checker *c)
+static bool may_read_above_frame(const struct checker *c, const struct stack_place *place)
 {
-    return c->signature->flags & (SIGNATURE_VARIADIC | SIGNATURE_UNTYPED);
+    return c->signature->flags & (SIGNATURE_VARIADIC | SIGNATURE_UNTYPED) ||
+           stack_lift(&c->machine, place->area, place->offset, ATOM_CFA).high <
+               c->signature->stack_bytes;
+}
+
+/* GCC widens a load past its object's end where alignment makes that harmless. */
+static int64_t last_needed(const struct access *access, struct range bytes)
+{
+    return access->writes ? bytes.high : bytes.low;
 }
 
 /* Each of these says whether the access is proved to stay where it belongs. */
@@ -55,7 +63,7 @@ static bool check_frame_access(struct checker *c, const struct access *access)
         report(c, FINDING_FRAME_BOUNDS, severity, "it %s below the red zone", verb(access));
         break;
     case FIT_ABOVE_ARGUMENTS:
-        if (access->writes || !may_read_above_frame(c))
+        if (access->writes || !may_read_above_frame(c, &access->place))
             report(c, FINDING_FRAME_BOUNDS, severity, "it %s the caller's frame", verb(access));
         break;
     case FIT_ON_SAVE:
@@ -95,7 +103,8 @@ static bool check_static_access(struct checker *c, const struct access *access,
                    section->merged ? severity_here(c) : SEVERITY_VIOLATED, "it writes '%s'", name);
         return false;
     }
-    if (!is_inside && is_fixed(access) && !section->merged)
+    if (is_fixed(access) && !section->merged &&
+        (bytes.low < 0 || (uint64_t)last_needed(access, bytes) >= size))
         report(c, FINDING_OBJECT_BOUNDS, severity_here(c),
                "it %s offset %" PRId64 " of '%s', which has %" PRIu64 " bytes", verb(access),
                bytes.low < 0 ? bytes.low : bytes.high, name, size);
@@ -125,7 +134,8 @@ static bool check_symbol_access(struct checker *c, const struct access *access, 
             .symbol = index,
             .offset =
                 wrapping_add(access->address.offset, is_fixed(access) ? access->reach.low : 0),
-            .size = is_fixed(access) ? range_span(access->reach) + 1 : 0,
+            .size =
+                is_fixed(access) ? last_needed(access, access->reach) - access->reach.low + 1 : 0,
             .writes = access->writes,
             .always_reached = severity_here(c) == SEVERITY_VIOLATED};
     return false;
@@ -171,6 +181,11 @@ static void check_access(struct machine *m, const struct access *access)
     settle(c, access->writes ? OPEN_STORE : OPEN_LOAD, check_region(c, access));
 }
 
+static void note_unknown_access(struct machine *m, bool writes)
+{
+    leave_open(checker_of(m), writes ? OPEN_STORE : OPEN_LOAD);
+}
+
 static void note_private_escape(struct machine *m, const struct stack_place *place)
 {
     ADVISE(checker_of(m), private_escape, place);
@@ -186,5 +201,5 @@ static void note_allocation(struct machine *m)
     leave_open(checker_of(m), OPEN_DYNAMIC_STACK);
 }
 
-const struct observer checker_observer = {check_access, note_private_escape, note_code_escape,
-                                          note_allocation};
+const struct observer checker_observer = {check_access, note_unknown_access, note_private_escape,
+                                          note_code_escape, note_allocation};

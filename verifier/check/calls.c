@@ -184,8 +184,7 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
     bool needs_alignment = call->signature->flags & (SIGNATURE_ALIGNED | SIGNATURE_UNTYPED);
 
     /* A local routine may take values on the x87 stack, if it is checked with the depth unknown. */
-    bool takes_x87 =
-        definition && callee.symbol == NO_INDEX && definition->x87_results == X87_RESULTS_UNKNOWN;
+    bool takes_x87 = definition && callee.symbol == NO_INDEX && signature_takes_x87(definition);
 
     ADVISE(c, call, &callee);
     check_direction_and_x87(c, takes_x87 ? X87_RESULTS_UNKNOWN : 0);

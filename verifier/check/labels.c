@@ -74,6 +74,8 @@ static bool fits(struct machine *m, struct value found, struct value head, uint3
                (head.upper == UPPER_UNKNOWN && value_equal(found, head, head.width));
     if (base->kind == ATOM_STACK)
         return !found.index && fits_pointer(m, found, base->owner, head.offset, base);
+    if (head.width < 8)
+        found = value_extend(m, found, head.width, UPPER_ZERO);
     return fits_integer(m, found, base);
 }
 
@@ -114,7 +116,7 @@ static struct value typed_value(struct machine *m, struct value entering,
 {
     struct atom integer = {.range = {place->low, place->high}, .alignment = place->alignment};
 
-    if (place->type == TYPE_STACK)
+    if (place->type == TYPE_POINTER)
         return typed_pointer(m, entering, place);
     if (place->type == TYPE_ANY || value_region(m, entering) != ATOM_NUMBER)
         return value_hide(m, m->state, entering);
@@ -122,7 +124,10 @@ static struct value typed_value(struct machine *m, struct value entering,
         integer.flags = ATOM_HAS_WITNESS;
         integer.witness = (int32_t)entering.offset;
     }
-    return value_at(atom_create(m, integer), 0);
+    struct value typed = value_at(atom_create(m, integer), 0);
+
+    typed.width = place->type == TYPE_LOW_BYTES ? place->width : 8;
+    return typed;
 }
 
 static struct slot *slot_of_place(const struct machine *m, const struct typed_place *place)
@@ -288,15 +293,16 @@ void check_back_edge(struct checker *c, struct position head, const struct arriv
     unsigned flags = 0;
 
     escape_dropped_addresses(&c->machine, expected);
-    for (enum reg reg = 0; reg < GPR_COUNT; reg++)
-        if (s->reg[reg].bits != expected->reg[reg].bits ||
-            s->reg[reg].offset != expected->reg[reg].offset)
-            check_place(c,
-                        &(struct label_failure){.head = head,
-                                                .place = {.kind = PLACE_REGISTER, .offset = reg},
-                                                .expected = expected->reg[reg],
-                                                .found = s->reg[reg]},
-                        arrival->first_atom);
+    for (regset differing = registers_differing(s, expected); differing;) {
+        enum reg reg = regset_take(&differing);
+
+        check_place(c,
+                    &(struct label_failure){.head = head,
+                                            .place = {.kind = PLACE_REGISTER, .offset = reg},
+                                            .expected = expected->reg[reg],
+                                            .found = s->reg[reg]},
+                    arrival->first_atom);
+    }
     check_slots(c, head, arrival);
     if (s->direction != expected->direction && expected->direction != DIRECTION_UNKNOWN)
         flags |= LABEL_DIRECTION_UNKNOWN;

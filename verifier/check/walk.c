@@ -62,6 +62,11 @@ static struct position start_of(const struct graph *graph, const struct block *b
     return graph->nodes.items[block->nodes.first].at.start;
 }
 
+static bool is_pending(const struct checker *c, const struct block *from, uint32_t to)
+{
+    return c->graph.blocks.items[to].rank > from->rank && c->arrivals.items[to].state;
+}
+
 /* Carries the current state along an edge, and disposes of it. */
 static void arrive(struct checker *c, const struct block *from, uint32_t to)
 {
@@ -71,7 +76,7 @@ static void arrive(struct checker *c, const struct block *from, uint32_t to)
 
     if (block->rank <= from->rank) {
         check_back_edge(c, start_of(&c->graph, block), arrival);
-    } else if (arrival->state) {
+    } else if (is_pending(c, from, to)) {
         state_merge(&c->machine, arrival->state, state);
     } else {
         arrival->state = state;
@@ -143,6 +148,12 @@ static void leave_block(struct checker *c, const struct block *block, uint32_t u
         const struct edge *edge = &c->graph.edges.items[block->edges.first + i];
         bool is_last = i + 1 == block->edges.count && block->next == NO_INDEX;
 
+        /* An edge that adds nothing to the state can merge it without a copy. */
+        if (!is_last && edge->kind <= EDGE_BRANCH && !state->flags.width &&
+            is_pending(c, block, edge->block)) {
+            state_merge(m, c->arrivals.items[edge->block].state, state);
+            continue;
+        }
         m->state = is_last ? state : copy_of(c, state);
         step_edge(c, edge, form, unwound_bytes);
         arrive(c, block, edge->block);

@@ -47,12 +47,18 @@ void machine_enter(struct machine *m, const struct certificate *certificate,
     m->object_count = function->objects.count;
     m->objects = m->object_count ? &certificate->objects.items[function->objects.first] : NULL;
     m->argument_bytes = signature->stack_bytes;
+    m->is_coarse = function->coarse;
     m->state = state;
     memset(state, 0, offsetof(struct state, slots));
-    if (signature->x87_results == X87_RESULTS_UNKNOWN)
+    if (signature_takes_x87(signature))
         state->x87_depth = X87_DEPTH_UNKNOWN;
-    for (enum reg reg = 0; reg < GPR_COUNT; reg++)
-        state->reg[reg] = value_tainted(value_of_entry_register(reg), entry_taint(signature, reg));
+    for (enum reg reg = 0; reg < GPR_COUNT; reg++) {
+        bool is_followed = !m->is_coarse || !regset_has(signature->clobbers, reg);
+
+        state->reg[reg] =
+            value_tainted(is_followed ? value_of_entry_register(reg) : value_unknown(0),
+                          entry_taint(signature, reg));
+    }
     if (!frame_is_exposed(m, ATOM_CFA, -ABI_WORD, ABI_WORD))
         slots_write(m, ATOM_CFA, -ABI_WORD, ABI_WORD, value_at(ATOM_RETURN_ADDRESS, 0));
 }

@@ -13,6 +13,8 @@ struct stack_place;
 
 struct observer {
     void (*access)(struct machine *, const struct access *);
+    /* In short, an access through an address of which nothing is known. */
+    void (*unknown_access)(struct machine *, bool writes);
     /* A frame address that lies in no frame object has gone where the machine cannot follow. */
     void (*private_escape)(struct machine *, const struct stack_place *);
     /* Likewise an address in one of the object's code sections. */
@@ -42,6 +44,8 @@ struct machine {
     uint32_t argument_bytes;
     /* A store onto a saved register is reported and then taken not to happen. */
     bool guards_saves;
+    /* Constants, addresses and what must be restored are followed, and other numbers are not. */
+    bool is_coarse;
 
     struct state *state;
     struct value temporary[TEMPORARY_COUNT];
@@ -88,6 +92,15 @@ static inline enum atom_kind value_region(const struct machine *m, struct value 
     if (kind < ATOM_HIDDEN || value.width != 8 || atom_of(m, value.index)->kind >= kind)
         return ATOM_NUMBER;
     return kind;
+}
+
+/* What a coarse machine keeps of a value. */
+static inline struct value value_coarsened(const struct machine *m, struct value value)
+{
+    bool is_number = value.base >= FIXED_ATOM_COUNT ? atom_of(m, value.base)->kind < ATOM_HIDDEN
+                                                    : !value.base && value.index;
+
+    return is_number ? value_unknown(value.taint) : value;
 }
 
 /* Whether the linker may bind the symbol to something other than its own definition's bytes. */

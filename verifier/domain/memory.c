@@ -81,7 +81,7 @@ static struct value load_from_frame(struct machine *m, const struct stack_place 
     if (value.width)
         return value_extend(m, value, size, UPPER_ZERO);
     value = value_tainted(value_fresh(m, loadable(size), 0), value.taint);
-    if (slot && slot->size == size)
+    if (slot && slot->size == size && !m->is_coarse)
         slot->value = value;
     return value;
 }
@@ -172,8 +172,10 @@ static bool write_frame(struct machine *m, const struct access *access)
         slots_blur(m, place->area, bytes);
         return false;
     }
-    slots_write(m, place->area, bytes.low, size,
-                size < 8 ? value_extend(m, access->stored, size, UPPER_UNKNOWN) : access->stored);
+    struct value kept =
+        size < 8 ? value_extend(m, access->stored, size, UPPER_UNKNOWN) : access->stored;
+
+    slots_write(m, place->area, bytes.low, size, m->is_coarse ? value_coarsened(m, kept) : kept);
     return true;
 }
 

@@ -77,7 +77,7 @@ static struct value merge_unlike(struct machine *m, const struct state *first, s
     enum atom_kind region = value_region(m, a), other = value_region(m, b);
 
     if (region == ATOM_NUMBER && other == ATOM_NUMBER) {
-        if (!a.width || !b.width)
+        if (!a.width || !b.width || m->is_coarse)
             return value_unknown(0);
         struct range range = value_range(m, first, a);
 
@@ -206,9 +206,11 @@ static int8_t merge_x87_depths(int8_t a, int8_t b)
 void state_merge(struct machine *m, struct state *into, const struct state *from)
 {
     /* Values are merged under the bounds and the rsp of their own paths, so those change last. */
-    for (enum reg reg = 0; reg < GPR_COUNT; reg++)
-        if (reg != REG_RSP)
-            merge_into(m, into, &into->reg[reg], from, from->reg[reg]);
+    for (regset differing = registers_differing(into, from) & ~REGSET(REG_RSP); differing;) {
+        enum reg reg = regset_take(&differing);
+
+        into->reg[reg] = value_merge(m, into, into->reg[reg], from, from->reg[reg]);
+    }
     merge_slots(m, into, from);
     into->reg[REG_RSP] = merge_stack_pointers(m, into, from);
     bounds_merge(&into->bounds, &from->bounds);

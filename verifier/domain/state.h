@@ -76,6 +76,19 @@ static inline int64_t slot_key(uint32_t area, int64_t offset)
     return ((int64_t)area << 33) - offset;
 }
 
+/* With no branches, which would be mispredicted. */
+static inline regset registers_differing(const struct state *a, const struct state *b)
+{
+    regset differing = 0;
+
+#pragma GCC unroll 16
+    for (enum reg reg = 0; reg < GPR_COUNT; reg++)
+        differing |= (regset) !!((a->reg[reg].bits ^ b->reg[reg].bits) |
+                                 (uint64_t)(a->reg[reg].offset ^ b->reg[reg].offset))
+                     << reg;
+    return differing;
+}
+
 static inline void state_copy(struct state *to, const struct state *from)
 {
     memcpy(to, from, offsetof(struct state, slots) + from->slot_count * sizeof(struct slot));

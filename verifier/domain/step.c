@@ -15,14 +15,23 @@ static struct value *variable(struct machine *m, unsigned operand)
                                : &m->temporary[operand - OPERAND_TEMPORARY0];
 }
 
-/* A value that is unknown, or extended within the bytes that are read, gets a form here. The
-   variable keeps it, so that a comparison bounds the later uses too. */
+/* The variable keeps its new form, so that a comparison bounds the later uses too. */
+static struct value widen_variable(struct machine *m, struct value *variable)
+{
+    struct value wide = value_widen(m, *variable);
+
+    if (!m->is_coarse)
+        *variable = wide;
+    return wide;
+}
+
+/* A value that is unknown, or extended within the bytes that are read, gets a form here. */
 static inline struct value read_variable(struct machine *m, unsigned operand, unsigned size)
 {
     struct value *value = variable(m, operand);
 
     if (value->width < size && (!value->width || value->upper != UPPER_UNKNOWN))
-        *value = value_widen(m, *value);
+        return widen_variable(m, value);
     return *value;
 }
 
@@ -30,9 +39,7 @@ static struct value read_whole(struct machine *m, unsigned operand)
 {
     struct value *value = variable(m, operand);
 
-    if (value->width < 8)
-        *value = value_widen(m, *value);
-    return *value;
+    return value->width < 8 ? widen_variable(m, value) : *value;
 }
 
 /* The linker refuses an address that does not fit its field, so these are exact. */
@@ -134,7 +141,8 @@ static inline void assign(struct machine *m, unsigned operand, struct value valu
     if (operand == REG_RSP)
         stack_set_pointer(m, value);
     else
-        *variable(m, operand) = value;
+        *variable(m, operand) =
+            m->is_coarse && operand < GPR_COUNT ? value_coarsened(m, value) : value;
 }
 
 static void write_narrow(struct machine *m, unsigned operand, unsigned size, struct value value)
@@ -171,7 +179,7 @@ static void step_move(struct machine *m, const struct placed_instruction *at, co
     if (relocation && relocation->type == R_X86_64_32 && uop->a == OPERAND_IMMEDIATE &&
         uop->size == 4 && uop->dst != OPERAND_NONE)
         assign(m, uop->dst, value_plus(value_of_symbol(m, relocation->symbol), relocation->addend));
-    else if (uop->a < OPERAND_IMMEDIATE && variable(m, uop->a)->width)
+    else if (uop->a < OPERAND_IMMEDIATE && (variable(m, uop->a)->width || m->is_coarse))
         write_result(m, uop, *variable(m, uop->a));
     else
         write_result(m, uop, read_operand(m, at, uop, uop->a, uop->size));
@@ -181,7 +189,7 @@ static void set_flags(struct machine *m, struct value left, struct value right, 
                       bool equality_only)
 {
     struct state *s = m->state;
-    bool is_known = left.width >= size && right.width >= size;
+    bool is_known = !m->is_coarse && left.width >= size && right.width >= size;
 
     s->flags = (struct comparison){left, right, is_known ? size : 0, equality_only,
                                    (left.taint | right.taint) & TAINT_UNDEFINED};
@@ -193,7 +201,7 @@ static void step_compare(struct machine *m, const struct placed_instruction *at,
     struct value left = read_operand(m, at, uop, uop->a, uop->size);
 
     set_flags(m, left, read_operand(m, at, uop, uop->b, uop->size), uop->size, false);
-    if (m->last_load.size)
+    if (m->last_load.size && !m->is_coarse)
         m->state->compared = m->last_load;
 }
 
@@ -242,7 +250,9 @@ static void step_store(struct machine *m, const struct placed_instruction *at,
     access.is_certain = !(uop->detail & (ACCESS_PARTIAL | ACCESS_UNBOUNDED));
     access.writes = true;
     access.needs_alignment = false;
-    access.stored = read_operand(m, at, uop, uop->b, uop->size);
+    access.stored = m->is_coarse && uop->b < GPR_COUNT
+                        ? m->state->reg[uop->b]
+                        : read_operand(m, at, uop, uop->b, uop->size);
     if (uop->detail & ACCESS_UNBOUNDED)
         access.reach = RANGE_ALL;
     if (!access.is_certain) {
@@ -428,10 +438,34 @@ static void step_x87(struct state *s, int change)
         s->x87_depth = (int8_t)(s->x87_depth + change);
 }
 
+static bool knows_nothing_of_inputs(const struct machine *m, const struct placed_instruction *at)
+{
+    const struct outline *outline = &at->decoded.form->outline;
+    uint64_t known = (uint64_t)!outline->is_enough | (uintptr_t)at->on_displacement |
+                     (uintptr_t)at->on_immediate | m->state->flags.taint;
+
+    for (regset inputs = outline->inputs; inputs;)
+        known |= m->state->reg[regset_take(&inputs)].bits;
+    return !known;
+}
+
+static void step_outline(struct machine *m, const struct form *form)
+{
+    for (regset written = form->writes & REGSET_GPRS; written;)
+        m->state->reg[regset_take(&written)] = value_unknown(0);
+    for (unsigned i = 0; i < form->outline.loads + form->outline.stores; i++)
+        m->observer->unknown_access(m, i >= form->outline.loads);
+}
+
 void step(struct machine *m, const struct placed_instruction *instruction)
 {
     const struct form *form = instruction->decoded.form;
 
+    /* A coarse state has no flags, bounds or compared load that the outline would leave stale. */
+    if (m->is_coarse && knows_nothing_of_inputs(m, instruction)) {
+        step_outline(m, form);
+        return;
+    }
     m->last_load.size = 0;
     for (const struct uop *uop = form->uops; uop < form->uops + form->uop_count; uop++)
         step_uop(m, instruction, uop);

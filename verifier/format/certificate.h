@@ -45,8 +45,9 @@ enum place_kind {
 
 enum place_type {
     TYPE_ANY,
-    TYPE_INTEGER, /* in [low, high], a multiple of 1 << alignment */
-    TYPE_STACK    /* its base on entering the loop plus [low, high], moving by such multiples */
+    TYPE_INTEGER,  /* in [low, high], a multiple of 1 << alignment */
+    TYPE_POINTER,  /* its base on entering the loop plus [low, high], moving by such multiples */
+    TYPE_LOW_BYTES /* as TYPE_INTEGER, but only of its low `width` bytes */
 };
 
 /* What a register or a private slot holds on every turn of a loop that changes it. */
@@ -57,6 +58,7 @@ struct typed_place {
     uint8_t area;      /* a slot's enum frame_area */
     uint8_t type;      /* enum place_type */
     uint8_t alignment; /* below 16 */
+    uint8_t width;     /* 1, 2 or 4 for TYPE_LOW_BYTES; otherwise 0 */
     bool undefined;    /* it may hold something that was never written */
 };
 
@@ -81,6 +83,7 @@ struct function_claim {
     uint32_t signature;
     bool from_c;         /* GCC laid out its frame */
     bool inlined;        /* the compiler also copied its body into some caller in the unit */
+    bool coarse;         /* it can be checked without following ranges of numbers */
     struct span objects; /* in `objects`: sorted by area and offset, and disjoint */
     struct span labels;  /* in `labels`: sorted; their heads may lie in other sections */
 };

@@ -272,9 +272,13 @@ static struct typed_place read_place(struct record_reader *reader, int32_t *last
     place.high = read_bound(reader, head >> PLACE_HIGH_SHIFT & PLACE_FIELD_MASK, usual_highs);
     if (head & PLACE_HAS_ALIGNMENT)
         place.alignment = cursor_byte(&reader->bytes);
+    if (place.type == TYPE_LOW_BYTES)
+        place.width = cursor_byte(&reader->bytes);
     reader_expect(reader,
-                  place.type <= TYPE_STACK && place.area <= AREA_REALIGNED &&
-                      place.low <= place.high && place.alignment < PLACE_ALIGNMENT_LIMIT,
+                  (place.type != TYPE_LOW_BYTES || place.width == 1 || place.width == 2 ||
+                   place.width == 4) &&
+                      place.area <= AREA_REALIGNED && place.low <= place.high &&
+                      place.alignment < PLACE_ALIGNMENT_LIMIT,
                   "a label gives a place an impossible type");
     return place;
 }
@@ -329,6 +333,7 @@ static void read_functions(struct record_reader *reader, uint64_t count)
         function.signature = signature_index(reader, signature);
         function.from_c = present & FUNCTION_FROM_C;
         function.inlined = present & FUNCTION_INLINED;
+        function.coarse = present & FUNCTION_COARSE;
         if (present & FUNCTION_HAS_OBJECTS)
             function.objects = read_objects(reader);
         if (present & FUNCTION_HAS_LABELS)

@@ -9,7 +9,7 @@ enum {
     ORIGIN_BITS = 2,
     PART_BITS = 3,
     SITE_KIND_BITS = 3,
-    FUNCTION_BITS = 4,
+    FUNCTION_BITS = 5,
     LABEL_BITS = 2
 };
 
@@ -56,7 +56,8 @@ enum {
     FUNCTION_FROM_C = 1 << 0,
     FUNCTION_HAS_OBJECTS = 1 << 1,
     FUNCTION_HAS_LABELS = 1 << 2,
-    FUNCTION_INLINED = 1 << 3
+    FUNCTION_INLINED = 1 << 3,
+    FUNCTION_COARSE = 1 << 4
 };
 
 enum {

@@ -41,6 +41,12 @@ struct signature {
     uint8_t flags; /* enum signature_flag */
 };
 
+/* An assembly routine that says this may be entered with values on the x87 stack. */
+static inline bool signature_takes_x87(const struct signature *definition)
+{
+    return definition->flags & SIGNATURE_UNTYPED && definition->flags & SIGNATURE_UNPROTOTYPED;
+}
+
 /* What is assumed of a callee that nothing describes: untyped, and the psABI's clobbers. */
 extern const struct signature signature_unknown;
 

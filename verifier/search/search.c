@@ -1,11 +1,8 @@
 #include "verifier/search/search.h"
 
-#include "verifier/domain/bounds.h"
-
 /* Without numbers a type can be weakened only so often, and the search ends by itself. */
 enum {
     RANGE_ROUND_LIMIT = 24,
-    TABLE_INDEX_LIMIT = 1024,
     PRUNING_WORK = 1 << 15 /* instructions walked, for one function */
 };
 
@@ -57,8 +54,8 @@ static struct proposed_place *place_of(struct proposed_label *label, const struc
 
     struct proposed_place *added = ARRAY_PUSH(label->places);
 
-    *added = (struct proposed_place){
-        .place = {.kind = at->kind, .area = at->area, .offset = at->offset, .type = TYPE_ANY}};
+    *added = (struct proposed_place){.place = untyped_place(*at)};
+    added->place.undefined = false;
     return added;
 }
 
@@ -112,27 +109,19 @@ static void keep_bounds(struct checker *c, struct position head)
 {
     struct searcher *searcher = (struct searcher *)c;
     struct proposed_label *label = ARRAY_SEARCH(searcher->labels, &head, position_order);
-    const struct machine *m = &c->machine;
-    static const struct state unbounded;
 
     for (enum reg reg = 0; searcher->tracks_numbers && reg < GPR_COUNT; reg++) {
-        struct value value = m->state->reg[reg];
-        struct range range = value_range(m, m->state, value);
+        struct typed_place place = {.kind = PLACE_REGISTER, .offset = reg};
 
-        if (range_span(range) > TABLE_INDEX_LIMIT ||
-            range_span(range) == range_span(value_range(m, &unbounded, value)))
+        if (!type_from_bounds(&c->machine, c->machine.state->reg[reg], &place))
             continue;
 
-        struct proposed_place *proposed =
-            place_of(label, &(struct typed_place){.kind = PLACE_REGISTER, .offset = reg});
+        struct proposed_place *proposed = place_of(label, &place);
 
-        if (proposed->widenings)
-            continue;
-        proposed->widenings = 1;
-        proposed->place.type = TYPE_INTEGER;
-        proposed->place.low = range.low;
-        proposed->place.high = range.high;
-        searcher->has_changed = true;
+        if (!proposed->widenings) {
+            *proposed = (struct proposed_place){.place = place, .widenings = 1};
+            searcher->has_changed = true;
+        }
     }
 }
 
@@ -157,7 +146,8 @@ static void publish_label(struct certificate *certificate, struct proposed_label
         if (proposed->place.kind == PLACE_REGISTER && proposed->place.type == TYPE_ANY)
             label.changed |= REGSET(proposed->place.offset);
         else
-            *ARRAY_PUSH(certificate->places) = proposed->place;
+            *ARRAY_PUSH(certificate->places) =
+                proposed->place.type == TYPE_ANY ? untyped_place(proposed->place) : proposed->place;
     label.places.count = certificate->places.count - label.places.first;
     if (label.changed || label.undefined || label.flags || label.places.count)
         *ARRAY_PUSH(certificate->labels) = label;
@@ -228,8 +218,7 @@ void search_labels(struct searcher *searcher, struct function_claim *function)
         find_fixpoint(searcher, function, watermark_of(searcher->certificate));
 }
 
-/* What a set of label types leaves undone. Findings weigh more than any number of open sites. */
-static uint64_t shortfall(struct searcher *searcher, const struct function_claim *function)
+uint64_t search_shortfall(struct searcher *searcher, const struct function_claim *function)
 {
     uint64_t sum = 0;
 
@@ -264,7 +253,7 @@ static bool try_without(struct searcher *searcher, struct pruning *pruning, stru
     }
     publish(searcher, pruning->function, pruning->mark);
 
-    bool is_needless = shortfall(searcher, pruning->function) <= pruning->best;
+    bool is_needless = search_shortfall(searcher, pruning->function) <= pruning->best;
 
     for (uint32_t i = 0; !is_needless && i < which.count; i++)
         ranges[i]->type = types.items[i];
@@ -304,14 +293,15 @@ static void prune(struct searcher *searcher, struct pruning *pruning)
 void search_ranges(struct searcher *searcher, struct function_claim *function)
 {
     struct span plain_labels = function->labels;
-    uint64_t plain = shortfall(searcher, function);
+    uint64_t plain = search_shortfall(searcher, function);
     struct pruning pruning = {.function = function,
                               .mark = watermark_of(searcher->certificate),
                               .walks_left = PRUNING_WORK / searcher->checker.graph.nodes.count + 2};
 
     searcher->tracks_numbers = true;
-    pruning.best =
-        find_fixpoint(searcher, function, pruning.mark) ? shortfall(searcher, function) : plain;
+    pruning.best = find_fixpoint(searcher, function, pruning.mark)
+                       ? search_shortfall(searcher, function)
+                       : plain;
     if (pruning.best < plain) {
         prune(searcher, &pruning);
         return;

@@ -27,6 +27,16 @@ struct searcher {
     bool tracks_numbers, has_changed;
 };
 
+static inline struct typed_place untyped_place(struct typed_place place)
+{
+    return (struct typed_place){.low = INT64_MIN,
+                                .high = INT64_MAX,
+                                .offset = place.offset,
+                                .kind = place.kind,
+                                .area = place.area,
+                                .undefined = place.undefined};
+}
+
 bool searcher_init(struct searcher *searcher, const struct object *object, struct decoder *decoder,
                    struct certificate *certificate, struct error *error);
 void searcher_free(struct searcher *searcher);
@@ -45,7 +55,14 @@ void search_labels(struct searcher *searcher, struct function_claim *function);
 /* Replaces them by types with ranges for counters and pointers, if that proves more sites. */
 void search_ranges(struct searcher *searcher, struct function_claim *function);
 
-/* widen.c: weakens a place's type so that it has a chance to hold. */
+/* Weighs what a walk leaves undone. A finding counts for more than any number of open sites, and
+   an open load, which assumes nothing, for nothing. */
+uint64_t search_shortfall(struct searcher *searcher, const struct function_claim *function);
+
+/* widen.c: gives `place` the small range that only the state's bounds give the value, if any. */
+bool type_from_bounds(const struct machine *m, struct value value, struct typed_place *place);
+
+/* Weakens a place's type so that it has a chance to hold. */
 void widen_place(const struct machine *m, struct proposed_place *proposed,
                  const struct label_failure *failure, bool tracks_numbers);
 

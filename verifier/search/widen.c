@@ -3,8 +3,34 @@
 #include "verifier/search/search.h"
 
 enum {
-    WIDENING_LIMIT = 6
+    WIDENING_LIMIT = 6,
+    TABLE_INDEX_LIMIT = 1024
 };
+
+bool type_from_bounds(const struct machine *m, struct value value, struct typed_place *place)
+{
+    static const struct state unbounded;
+
+    for (unsigned width = 8; width && value.width; width /= 2) {
+        if (width < 8 && width > value.width)
+            continue;
+
+        struct range range = width == 8
+                                 ? value_range(m, m->state, value)
+                                 : range_of_arc(value_arc(m, m->state, value, width), width, false);
+        uint64_t widest = width == 8 ? range_span(value_range(m, &unbounded, value))
+                                     : value_arc(m, &unbounded, value, width).span;
+
+        if (range_span(range) <= TABLE_INDEX_LIMIT && range_span(range) < widest) {
+            place->type = width == 8 ? TYPE_INTEGER : TYPE_LOW_BYTES;
+            place->width = width % 8;
+            place->low = range.low;
+            place->high = range.high;
+            return true;
+        }
+    }
+    return false;
+}
 
 /* One value, in the terms in which a type would describe it. */
 struct sighting {
@@ -27,7 +53,7 @@ static struct sighting sight_stack_pointer(const struct machine *m, struct value
     if (value_region(m, rsp) != ATOM_STACK || value_region(m, expected) != ATOM_STACK ||
         stack_common_atom(m, rsp.base, area) != area)
         return (struct sighting){.type = TYPE_ANY};
-    return (struct sighting){TYPE_STACK, stack_lift(m, rsp.base, range_of(rsp.offset), area),
+    return (struct sighting){TYPE_POINTER, stack_lift(m, rsp.base, range_of(rsp.offset), area),
                              alignment_of_move(m, rsp, expected)};
 }
 
@@ -38,7 +64,7 @@ static struct sighting sight(const struct machine *m, struct value value, struct
 
     if (region > ATOM_GOT_SLOT && value.base == expected.base) {
         value.base = NO_ATOM;
-        seen = (struct sighting){TYPE_STACK, displacement_range(m, m->state, value),
+        seen = (struct sighting){TYPE_POINTER, displacement_range(m, m->state, value),
                                  alignment_of_move(m, value, expected)};
     } else if (region == ATOM_NUMBER) {
         seen = (struct sighting){TYPE_INTEGER, value_range(m, m->state, value),
@@ -134,9 +160,5 @@ void widen_place(const struct machine *m, struct proposed_place *proposed,
         if (widen_range(m, place, seen.range, failure))
             return;
     }
-    *place = (struct typed_place){.kind = place->kind,
-                                  .area = place->area,
-                                  .offset = place->offset,
-                                  .type = TYPE_ANY,
-                                  .undefined = place->undefined};
+    *place = untyped_place(*place);
 }

@@ -282,6 +282,26 @@ static void finish_form(struct lowering *lowering)
         form->immediate = (struct field){0};
 }
 
+static void outline_form(struct lowering *lowering)
+{
+    struct form *form = &lowering->form;
+    struct outline *outline = &form->outline;
+    regset written = form->writes & REGSET_GPRS;
+
+    outline->inputs = form->reads & REGSET_GPRS;
+    outline->is_enough = (form->control == CONTROL_NEXT || form->control == CONTROL_BRANCH) &&
+                         !form->x87_change && !form->memory.rip_relative &&
+                         !regset_has(written, REG_RSP) && (outline->inputs || !written);
+    for (const struct uop *uop = lowering->uops; uop < lowering->uops + form->uop_count; uop++) {
+        if (uop->dst < GPR_COUNT && uop->size < 4)
+            outline->inputs |= REGSET(uop->dst);
+        outline->loads += uop->kind == UOP_LOAD || uop->kind == UOP_LOAD_WIDE;
+        outline->stores += uop->kind == UOP_STORE || uop->kind == UOP_STORE_WIDE;
+        if (uop->kind >= UOP_FILL && uop->kind <= UOP_LEAVE_PROGRAM)
+            outline->is_enough = false;
+    }
+}
+
 enum decode_status lower_instruction(struct lowering *lowering)
 {
     lowering->operation = find_operation(&lowering->zydis);
@@ -292,5 +312,6 @@ enum decode_status lower_instruction(struct lowering *lowering)
         return DECODE_AMBIGUOUS;
     lowering->operation->lower(lowering);
     finish_form(lowering);
+    outline_form(lowering);
     return lowering->unsupported ? DECODE_UNSUPPORTED : DECODE_OK;
 }

@@ -162,6 +162,14 @@ enum {
     X87_SCRAMBLES = INT8_MAX /* MMX, ffree, fincstp, frstor and the like */
 };
 
+/* All that is left of a form's meaning when nothing is known of its inputs: what it writes is
+   unknown, and so is where it loads and stores. */
+struct outline {
+    uint16_t inputs; /* general registers that it reads, or writes only in part */
+    uint8_t loads, stores;
+    bool is_enough; /* false if it may make a constant or an address, or has other effects */
+};
+
 /* All that instructions share if they differ only in their displacement and immediate. */
 struct form {
     const struct uop *uops;
@@ -179,6 +187,7 @@ struct form {
     /* Every register that it may read or write. vzeroupper, which keeps the low 16 bytes of each
        register, writes none. To keep some bytes of a destination is not to read it. */
     regset reads, writes;
+    struct outline outline;
 };
 
 enum {
