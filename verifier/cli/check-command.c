@@ -47,8 +47,9 @@ static int parse_options(int argc, char **argv, struct request *request)
         {"jobs", required_argument, NULL, 'j'},   {"no-cache", no_argument, NULL, 'n'},
         {"list-open", no_argument, NULL, 'l'},    {0}};
 
-    for (int option; (option = getopt_long(argc, argv, ":j:", options, NULL)) != -1;) {
-        if (option == 'p' && request->policy)
+    for (int option, policies = 0;
+         (option = getopt_long(argc, argv, ":j:", options, NULL)) != -1;) {
+        if (option == 'p' && policies++)
             return complain("only one --policy can be given; let it `include` the others");
         if (option == 'p')
             request->policy = optarg;

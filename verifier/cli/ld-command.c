@@ -166,7 +166,7 @@ static bool take_argument(struct parser *parser, int found, int index, const cha
             *ARRAY_PUSH(command->arguments) = value;
     }
     take_setting(parser, role, name, value);
-    return take_option(parser, role, name, value);
+    return take_option(parser, role, name, value ? value : "");
 }
 
 /* ld reads "-lNAME" and "-oNAME" as short options even where a long one starts alike. */

@@ -162,6 +162,18 @@ static void add_symbol_edge(struct reach *reach, struct unit *unit, struct edge 
         add_section_edges(reach, edge, binding.name);
 }
 
+/* One function's symbol plus an offset may be another function's address. */
+static void add_offset_edge(struct reach *reach, const struct unit *unit, struct edge edge,
+                            struct position target)
+{
+    const struct symbol *symbol = &unit->object.symbols.items[edge.symbol];
+    uint32_t function = interface_function_at(&unit->interface, target);
+
+    edge.symbol = NO_INDEX;
+    if (function != NO_INDEX && target.offset != symbol->value)
+        add_edge(reach, edge, reach_function_node(reach, unit, function));
+}
+
 /* Whether the instruction reads or writes the very address that it names, and no other. */
 static bool accesses_exactly(struct decoder *decoder, const struct unit *unit, struct position at)
 {
@@ -213,6 +225,7 @@ static void add_code_edges(struct reach *reach, struct decoder *decoder, struct 
                             reference->calls ? EDGE_CALL : EDGE_ADDRESS, reference->location};
         if (reference->symbol != NO_INDEX) {
             add_symbol_edge(reach, unit, edge);
+            add_offset_edge(reach, unit, edge, reference->target);
             continue;
         }
         add_edge(reach, edge, node_at(reach, unit, reference->target));
@@ -244,6 +257,9 @@ static void add_relocation_edges(struct reach *reach, struct unit *unit, struct 
     if (unit->globals[relocation->symbol]) {
         edge.symbol = relocation->symbol;
         add_symbol_edge(reach, unit, edge);
+        if (relocation->kind == RELOCATION_ABSOLUTE)
+            add_offset_edge(reach, unit, edge,
+                            position_of(&unit->object, symbol, relocation->addend));
     } else if (relocation->kind != RELOCATION_RELATIVE) {
         add_edge(reach, edge, plain);
     } else {
@@ -328,9 +344,9 @@ static void add_neighbour_edges(struct reach *reach)
 {
     bool *pointed_at = xcalloc(reach->nodes.count, sizeof *pointed_at);
 
-    FOR_EACH (edge, reach->edges)
-        if (edge->to != NO_INDEX)
-            pointed_at[edge->to] = true;
+    for (uint32_t i = 0; i < reach->edges.count; i++)
+        if (reach->edges.items[i].to != NO_INDEX)
+            pointed_at[reach->edges.items[i].to] = true;
     FOR_EACH (unit, reach->symbols->program->units) {
         const piece_list *pieces = &nodes_of(reach, unit)->pieces;
         FOR_EACH (piece, *pieces) {
