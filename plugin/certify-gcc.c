@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+typedef ARRAY(const char *) argument_list;
+
 /* The questions whose answers -B would change. */
 static const char *const queries[] = {"-print-search-dirs",
                                       "-print-file-name=", "-print-prog-name="};
@@ -24,30 +26,44 @@ static const char *find_query(int argc, char **argv)
     return NULL;
 }
 
-static char *library_option(void)
+static char *find_library(void)
 {
     char *program = lrealpath("/proc/self/exe");
     char *folder = xasprintf("%.*s" LIBRARY_FROM_BIN, (int)(lbasename(program) - program), program);
-    char *library = lrealpath(folder), *option = concat("-B", library, "/", NULL);
+    char *library = lrealpath(folder);
 
     free(program);
     free(folder);
+    return library;
+}
+
+static void add_library(argument_list *arguments)
+{
+    char *library = find_library();
+
+    *ARRAY_PUSH(*arguments) = concat("-B", library, "/", NULL);
+    /* The short name keeps our path out of debug information. But to expand it, gcc looks for the
+       folder of plugins, and splits that at any space. */
+    if (!strpbrk(library, " \t\n")) {
+        *ARRAY_PUSH(*arguments) = "-fplugin=certify";
+    } else {
+        *ARRAY_PUSH(*arguments) = concat("-iplugindir=", library, "/plugin", NULL);
+        *ARRAY_PUSH(*arguments) = concat("-fplugin=", library, "/plugin/certify.so", NULL);
+    }
     free(library);
-    return option;
 }
 
 int main(int argc, char **argv)
 {
     const char *query = find_query(argc, argv), *policy = getenv("CERTIFY_POLICY");
-    ARRAY(const char *) arguments = {0};
+    argument_list arguments = {0};
 
     *ARRAY_PUSH(arguments) = CERTIFY_GCC;
     if (query) {
         /* Asking it first makes sure that gcc builds nothing, whatever that word really was. */
         *ARRAY_PUSH(arguments) = query;
     } else {
-        *ARRAY_PUSH(arguments) = library_option();
-        *ARRAY_PUSH(arguments) = "-fplugin=certify";
+        add_library(&arguments);
         if (policy && *policy)
             *ARRAY_PUSH(arguments) = concat("-fplugin-arg-certify-policy=", policy, NULL);
     }

@@ -24,6 +24,11 @@ static void test_jumps(const struct view *view)
 
 static void test_dead_ends(const struct view *view)
 {
+    const struct site_claim *table = site_in(view, "has_dead_entry", SITE_TABLE_JUMP, 0);
+
+    unit_check(table && table->number == 6 && table->targets.count == 5 &&
+                   site_in(view, "has_dead_entry", SITE_DEAD_BRANCH, 0),
+               "a table's entry that leads to nothing is not a target");
     unit_check(site_in(view, "ends_after_call", SITE_DEAD_END, 0), "a call may be a dead end");
     unit_check(site_in(view, "ends_after_asm", SITE_DEAD_END, 0), "so may an asm statement");
     unit_check(site_in(view, "branches_nowhere", SITE_DEAD_BRANCH, 0),

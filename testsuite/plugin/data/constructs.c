@@ -131,3 +131,16 @@ int has_copy(int x) { return copied(x) * 2; }
 
 __attribute__((section(".text.apart"))) int before_empty(void) { return 1; }
 __attribute__((section(".text.apart"))) void empty(void) { __builtin_unreachable(); }
+
+__attribute__((optimize("O0"))) int has_dead_entry(int x)
+{
+    switch (x) {
+    case 0: return work(1);
+    case 1: return work(2);
+    case 2: return work(3);
+    case 3: __asm__ volatile(""); __builtin_unreachable();
+    case 4: return work(4);
+    case 5: return work(5);
+    }
+    return 0;
+}
