@@ -78,6 +78,7 @@ static void init_section(struct code_section *code, const struct section *sectio
     code->marks = xcalloc((size_t)section->size + MARK_SLACK, sizeof *code->marks);
     code->nodes = xcalloc((size_t)section->size + 1, sizeof *code->nodes);
     code->buckets = xcalloc(bucket_count(section), sizeof *code->buckets);
+    code->marks[section->size] = MARK_WALL;
     for (uint32_t i = 0; i < bucket_count(section); i++) {
         while (next < section->relocations.count &&
                relocations[next].offset + relocations[next].size < i * BUCKET_SIZE)
@@ -205,8 +206,6 @@ struct claims code_claims_at(const struct code *code, struct position end)
     const struct certificate *certificate = code->certificate;
     struct claims claims = {{NULL}};
 
-    if (!(*code_mark(code, end) & MARK_CLAIM))
-        return claims;
     for (uint32_t i = bucket_of(code, end)->site; i < certificate->sites.count; i++) {
         const struct site_claim *site = &certificate->sites.items[i];
         int order = position_compare(site->end, end);
@@ -321,5 +320,7 @@ enum read_status reader_bind(struct reader *reader, struct placed_instruction *i
         else if (relocation->size || !marker_fits(relocation, instruction))
             status = READ_BAD_RELOCATION;
     }
+    if (status != READ_OK)
+        reader->position = instruction->start;
     return status;
 }

@@ -5,8 +5,9 @@
 #include "verifier/domain/step.h"
 
 enum mark {
-    MARK_LENGTH = 15,    /* of the instruction that was reached at this byte, or 0 */
-    MARK_WALL = 1 << 4,  /* a function starts or ends here: control must not run on into it */
+    MARK_LENGTH = 15, /* of the instruction that was reached at this byte, or 0 */
+    MARK_WALL =
+        1 << 4, /* a function or the section starts or ends here: control must not run on into it */
     MARK_TAKEN = 1 << 5, /* its address is in the program's hands */
     MARK_CLAIM = 1 << 6, /* a site, or an asm statement, ends here */
     MARK_SYMBOL = 1 << 7 /* data has a symbol here */
@@ -87,7 +88,7 @@ const struct record *code_record_at(const struct code *code, struct position pos
 const struct signature *code_import(const struct code *code, struct position position,
                                     uint32_t symbol);
 
-/* Reads instructions one after another. */
+/* Reads instructions one after another, and stays at the first that it cannot. */
 struct reader {
     struct decoder *decoder;
     const struct section *section;

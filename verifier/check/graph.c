@@ -25,8 +25,10 @@ static struct transfer *add_transfer(struct graph *graph, struct node *node)
 {
     struct transfer *transfer = ARRAY_PUSH(graph->transfers);
 
-    *transfer = (struct transfer){
-        .callee = computed_callee, .edges.first = graph->edges.count, .next = NO_INDEX};
+    *transfer = (struct transfer){.callee = computed_callee,
+                                  .edges.first = graph->edges.count,
+                                  .node = node - graph->nodes.items,
+                                  .next = NO_INDEX};
     node->transfer = graph->transfers.count - 1;
     return transfer;
 }
@@ -231,7 +233,7 @@ static struct node *add_empty_node(struct graph *graph, struct position position
 {
     struct node *node = ARRAY_PUSH(graph->nodes);
 
-    *node = (struct node){.at = {.decoded.form = &no_form, .start = position}, .block = NO_INDEX};
+    *node = (struct node){.at = {.decoded.form = &no_form, .start = position}};
     return node;
 }
 
@@ -268,10 +270,11 @@ static uint32_t dispatch_node(struct builder *b, struct span targets, struct pos
 static bool end_node(struct builder *b, struct node *node, struct position end)
 {
     struct graph *graph = b->graph;
-    struct claims claims = code_claims_at(b->code, end);
+    uint8_t mark = *code_mark(b->code, end);
+    struct claims claims =
+        mark & MARK_CLAIM ? code_claims_at(b->code, end) : (struct claims){{NULL}};
     struct transfer *transfer = add_transfer(graph, node);
     uint32_t index = node->transfer;
-    uint8_t mark = *code_mark(b->code, end);
 
     transfer->has_dead_branch = claims.of[SITE_DEAD_BRANCH];
 
@@ -288,8 +291,7 @@ static bool end_node(struct builder *b, struct node *node, struct position end)
     if (!goes_on)
         return false;
     transfer->is_dead_end = claims.of[SITE_DEAD_END];
-    transfer->falls_off =
-        !transfer->is_dead_end && (mark & MARK_WALL || !code_contains(b->code, end));
+    transfer->falls_off = !transfer->is_dead_end && mark & MARK_WALL;
     if (transfer->is_dead_end || transfer->falls_off)
         return false;
     transfer->next = node_at(b, end);
@@ -299,38 +301,63 @@ static bool end_node(struct builder *b, struct node *node, struct position end)
     return true;
 }
 
+static void add_unreadable(struct builder *b, struct position position, enum read_status status)
+{
+    struct transfer *transfer = add_transfer(b->graph, add_empty_node(b->graph, position));
+
+    transfer->kind = TRANSFER_UNREADABLE;
+    transfer->status = status;
+}
+
+/* Reads up to the first instruction that does more than fall into a new one. This is the hottest
+   loop of all, so it works on locals. */
+static enum read_status read_straight(struct builder *b, struct reader *reader)
+{
+    struct graph *graph = b->graph;
+    uint8_t *marks = b->code->sections[reader->position.section].marks;
+    uint32_t *numbers = b->code->sections[reader->position.section].nodes;
+    uint32_t first_number = graph->first_number, count = graph->nodes.count;
+    uint32_t offset = reader->position.offset;
+    enum read_status status;
+    int x87_changes = 0;
+
+    for (;;) {
+        ARRAY_RESERVE(graph->nodes, (size_t)count + 1);
+
+        struct node *node = &graph->nodes.items[count];
+
+        numbers[offset] = first_number + count;
+        status = reader_next(reader, &node->at);
+        if (status != READ_OK)
+            break;
+
+        const struct form *form = node->at.decoded.form;
+        unsigned length = form->length, is_plain = form->control == CONTROL_NEXT;
+
+        count++;
+        node->transfer = NO_INDEX;
+        x87_changes |= form->x87_change;
+        marks[offset] |= length;
+        offset += length;
+        if (!(is_plain & !(marks[offset] & (MARK_WALL | MARK_CLAIM)) &
+              (numbers[offset] < first_number)))
+            break;
+    }
+    graph->nodes.count = count;
+    graph->uses_x87 |= x87_changes != 0;
+    return status;
+}
+
 static void read_run(struct builder *b, struct position start)
 {
     struct graph *graph = b->graph;
-    struct code_section *section = &b->code->sections[start.section];
     struct reader reader = code_reader(b->code, start);
+    enum read_status status;
 
-    for (;;) {
-        struct position position = reader.position;
-        struct node *node = ARRAY_PUSH(graph->nodes);
-        enum read_status status = reader_next(&reader, &node->at);
-        uint32_t end = reader.position.offset;
-
-        section->nodes[position.offset] = graph->first_number + graph->nodes.count - 1;
-        node->transfer = node->block = NO_INDEX;
-        if (status != READ_OK) {
-            graph->nodes.count--;
-
-            struct transfer *transfer = add_transfer(graph, add_empty_node(graph, position));
-
-            transfer->kind = TRANSFER_UNREADABLE;
-            transfer->status = status;
+    while ((status = read_straight(b, &reader)) == READ_OK)
+        if (!end_node(b, &graph->nodes.items[graph->nodes.count - 1], reader.position))
             return;
-        }
-        graph->uses_x87 |= node->at.decoded.form->x87_change != 0;
-        section->marks[position.offset] |= node->at.decoded.form->length;
-        if (node->at.decoded.form->control == CONTROL_NEXT && end < reader.section->size &&
-            !(section->marks[end] & (MARK_WALL | MARK_CLAIM)) &&
-            section->nodes[end] < graph->first_number)
-            continue;
-        if (!end_node(b, node, reader.position))
-            return;
-    }
+    add_unreadable(b, reader.position, status);
 }
 
 bool graph_build(struct graph *graph, struct code *code, const struct unwind_table *unwind,
@@ -369,4 +396,5 @@ void graph_free(struct graph *graph)
     ARRAY_FREE(graph->order);
     ARRAY_FREE(graph->dispatches);
     ARRAY_FREE(graph->path);
+    ARRAY_FREE(graph->leaders);
 }

@@ -35,6 +35,7 @@ struct transfer {
     const struct signature *signature; /* with which the callee is called */
     const struct site_claim *jump;     /* an indirect jump's table or computed claim */
     struct span edges;
+    uint32_t node;
     uint32_t next; /* the node into which it falls through, or NO_INDEX */
 };
 
@@ -55,7 +56,7 @@ struct edge {
 struct node {
     struct placed_instruction at;
     uint32_t transfer; /* or NO_INDEX, if it only falls through into the next node */
-    uint32_t block;    /* the one that it starts, or NO_INDEX */
+    uint32_t block;    /* set only if it starts one */
 };
 
 struct block {
@@ -84,6 +85,7 @@ struct graph {
     uint64_t work;         /* nodes and edges, over all the graphs built so far */
     uint32_t first_number; /* node i has the number first_number + i */
     ARRAY(struct dispatch) dispatches;
+    ARRAY(uint64_t) leaders; /* a bit for each node that starts a block */
     ARRAY(struct span) path; /* of the depth-first search: block, and successors tried */
 };
 

@@ -1,38 +1,50 @@
 /* Basic blocks, and their reverse postorder. */
 #include "verifier/check/graph.h"
 
-/* In a node's `block` and a block's `rank`, until they have their numbers. */
-#define LEADER 0
+#include <string.h>
+
+/* In a block's `rank`, until it has one. */
 #define ON_PATH (NO_INDEX - 1)
 
-static bool only_falls_through(const struct transfer *transfer, uint32_t node)
+static void mark_leader(uint64_t *leaders, uint32_t node, bool is_leader)
 {
-    return transfer->next == node + 1 && !transfer->edges.count &&
-           (transfer->kind == TRANSFER_CALL ||
-            (transfer->kind == TRANSFER_LOCAL && !transfer->has_dead_branch));
+    leaders[node / 64] |= (uint64_t)is_leader << node % 64;
+}
+
+static void find_leaders(struct graph *graph)
+{
+    uint32_t words = graph->nodes.count / 64 + 1;
+
+    ARRAY_RESERVE(graph->leaders, words);
+    graph->leaders.count = words;
+
+    uint64_t *leaders = memset(graph->leaders.items, 0, words * sizeof *leaders);
+
+    mark_leader(leaders, 0, true);
+    FOR_EACH (edge, graph->edges)
+        mark_leader(leaders, edge->node, true);
+    FOR_EACH (transfer, graph->transfers) {
+        bool goes_straight_on = transfer->next == transfer->node + 1;
+        bool stays_in_block = goes_straight_on & !transfer->edges.count &
+                              !transfer->has_dead_branch & (transfer->kind <= TRANSFER_CALL);
+
+        mark_leader(leaders, transfer->node + 1,
+                    !stays_in_block & (transfer->node + 1 < graph->nodes.count));
+        mark_leader(leaders, transfer->next == NO_INDEX ? 0 : transfer->next, !goes_straight_on);
+    }
 }
 
 static void cut_blocks(struct graph *graph)
 {
-    struct node *nodes = graph->nodes.items;
-    bool previous_ends = true;
-
+    find_leaders(graph);
     graph->blocks.count = 0;
-    FOR_EACH (edge, graph->edges)
-        nodes[edge->node].block = LEADER;
-    FOR_EACH (transfer, graph->transfers)
-        if (transfer->next != NO_INDEX &&
-            (!transfer->next ||
-             nodes[transfer->next - 1].transfer != transfer - graph->transfers.items))
-            nodes[transfer->next].block = LEADER;
-    for (uint32_t i = 0; i < graph->nodes.count; i++) {
-        if (previous_ends || nodes[i].block == LEADER) {
-            nodes[i].block = graph->blocks.count;
-            *ARRAY_PUSH(graph->blocks) = (struct block){.nodes.first = i, .rank = NO_INDEX};
+    for (uint32_t word = 0; word < graph->leaders.count; word++)
+        for (uint64_t bits = graph->leaders.items[word]; bits; bits &= bits - 1) {
+            uint32_t node = word * 64 + __builtin_ctzll(bits);
+
+            graph->nodes.items[node].block = graph->blocks.count;
+            *ARRAY_PUSH(graph->blocks) = (struct block){.nodes.first = node, .rank = NO_INDEX};
         }
-        previous_ends = nodes[i].transfer != NO_INDEX &&
-                        !only_falls_through(&graph->transfers.items[nodes[i].transfer], i);
-    }
 }
 
 static void link_blocks(struct graph *graph)

@@ -49,19 +49,39 @@ static enum frame_fit fit_varying(const struct machine *m, const struct access *
     return FIT_UNSURE;
 }
 
-static void locate(struct machine *m, struct access *access)
+/* Nearly all frame accesses are at a fixed place, in a frame that has no other areas. */
+static bool locate_simply(const struct machine *m, struct access *access)
+{
+    struct value address = access->address, rsp = m->state->reg[REG_RSP];
+    uint64_t plain = value_at(ATOM_CFA, 0).bits;
+    int64_t offset = address.offset;
+
+    if (address.bits != plain || rsp.bits != plain || !access->is_certain || access->reach.low ||
+        !range_within(range_of(offset), FRAME_OFFSETS) || offset + ABI_RED_ZONE < rsp.offset ||
+        offset + access->reach.high >= 0)
+        return false;
+    access->region = ATOM_STACK;
+    access->place = (struct stack_place){ATOM_CFA, range_of(offset), true, offset};
+    access->fit = FIT_INSIDE;
+    return true;
+}
+
+static void locate_generally(const struct machine *m, struct access *access)
 {
     access->region = value_region(m, access->address);
     if (!is_in_frame(access))
         return;
     access->place = stack_locate(m, m->state, access->address);
-    if (!is_fixed(access)) {
-        access->fit = fit_varying(m, access);
-        return;
-    }
-    access->fit = fit_extent(m, access->place.area, frame_bytes(access));
-    if (access->writes && m->guards_saves && access->fit != FIT_UNSURE &&
-        slots_find_save(m, access->place.area, frame_bytes(access)))
+    access->fit = is_fixed(access) ? fit_extent(m, access->place.area, frame_bytes(access))
+                                   : fit_varying(m, access);
+}
+
+static inline void locate(const struct machine *m, struct access *access)
+{
+    if (!locate_simply(m, access))
+        locate_generally(m, access);
+    if (access->writes && m->guards_saves && is_in_frame(access) && is_fixed(access) &&
+        access->fit != FIT_UNSURE && slots_find_save(m, access->place.area, frame_bytes(access)))
         access->fit = FIT_ON_SAVE;
 }
 

@@ -42,6 +42,11 @@ bool frame_is_exposed(const struct machine *m, uint32_t area, int64_t offset, in
     return false;
 }
 
+static bool has_only_area(const struct state *s, uint32_t area)
+{
+    return !s->slot_count || (s->slots[0].area == area && s->slots[s->slot_count - 1].area == area);
+}
+
 /* The index of the first slot that starts at or below `offset`, or is in a later area. */
 static uint32_t first_slot_from(const struct state *s, uint32_t area, int64_t offset)
 {
@@ -161,7 +166,7 @@ static void blur_other_areas(struct machine *m, uint32_t area, struct range byte
 {
     struct state *s = m->state;
 
-    if (!s->slot_count || (s->slots[0].area == area && s->slots[s->slot_count - 1].area == area))
+    if (has_only_area(s, area))
         return;
     for (struct slot *slot = s->slots; slot < s->slots + s->slot_count; slot++)
         if (slot->area != area && stack_may_overlap(m, area, bytes, slot->area, slot_bytes(slot)))
@@ -170,9 +175,18 @@ static void blur_other_areas(struct machine *m, uint32_t area, struct range byte
 
 void slots_write(struct machine *m, uint32_t area, int64_t offset, int64_t size, struct value value)
 {
-    struct slot *same = slots_find(m->state, area, offset);
+    struct state *s = m->state;
 
     blur_other_areas(m, area, (struct range){offset, offset + size - 1});
+    /* A push. */
+    if (s->slot_count && s->slot_count < SLOT_LIMIT && size <= SLOT_MAX_SIZE &&
+        s->slots[s->slot_count - 1].area == area &&
+        s->slots[s->slot_count - 1].offset >= offset + size) {
+        s->slots[s->slot_count++] = (struct slot){value, (int32_t)offset, area, size};
+        return;
+    }
+    struct slot *same = slots_find(s, area, offset);
+
     if (same && same->size == size) {
         same->value = value;
         return;
@@ -206,9 +220,9 @@ void slots_forget_below(struct machine *m, int64_t margin)
     struct state *s = m->state;
     uint32_t innermost = stack_area(m, s), kept = 0;
 
-    if (!innermost || !s->slot_count)
+    if (!innermost)
         return;
-    if (s->slots[0].area == innermost && s->slots[s->slot_count - 1].area == innermost) {
+    if (has_only_area(s, innermost)) {
         int64_t limit = range_add(range_of(s->reg[REG_RSP].offset), range_of(margin)).high;
 
         while (s->slot_count && s->slots[s->slot_count - 1].offset < limit)
@@ -251,8 +265,13 @@ bool slot_is_save(const struct state *s, const struct slot *slot)
 const struct slot *slots_find_save(const struct machine *m, uint32_t area, struct range bytes)
 {
     const struct state *s = m->state;
+    bool is_plain = has_only_area(s, area) && range_within(bytes, FRAME_OFFSETS);
 
-    for (const struct slot *slot = s->slots; slot < s->slots + s->slot_count; slot++) {
+    for (const struct slot *slot = s->slots + (is_plain ? first_slot_from(s, area, bytes.high) : 0);
+         slot < s->slots + s->slot_count; slot++) {
+        if (is_plain && slot_bytes(slot).high < bytes.low)
+            break;
+
         bool touches = slot->area == area
                            ? slot->offset <= bytes.high && bytes.low <= slot_bytes(slot).high
                            : stack_may_overlap(m, area, bytes, slot->area, slot_bytes(slot));

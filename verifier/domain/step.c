@@ -438,34 +438,10 @@ static void step_x87(struct state *s, int change)
         s->x87_depth = (int8_t)(s->x87_depth + change);
 }
 
-static bool knows_nothing_of_inputs(const struct machine *m, const struct placed_instruction *at)
-{
-    const struct outline *outline = &at->decoded.form->outline;
-    uint64_t known = (uint64_t)!outline->is_enough | (uintptr_t)at->on_displacement |
-                     (uintptr_t)at->on_immediate | m->state->flags.taint;
-
-    for (regset inputs = outline->inputs; inputs;)
-        known |= m->state->reg[regset_take(&inputs)].bits;
-    return !known;
-}
-
-static void step_outline(struct machine *m, const struct form *form)
-{
-    for (regset written = form->writes & REGSET_GPRS; written;)
-        m->state->reg[regset_take(&written)] = value_unknown(0);
-    for (unsigned i = 0; i < form->outline.loads + form->outline.stores; i++)
-        m->observer->unknown_access(m, i >= form->outline.loads);
-}
-
-void step(struct machine *m, const struct placed_instruction *instruction)
+void step_in_full(struct machine *m, const struct placed_instruction *instruction)
 {
     const struct form *form = instruction->decoded.form;
 
-    /* A coarse state has no flags, bounds or compared load that the outline would leave stale. */
-    if (m->is_coarse && knows_nothing_of_inputs(m, instruction)) {
-        step_outline(m, form);
-        return;
-    }
     m->last_load.size = 0;
     for (const struct uop *uop = form->uops; uop < form->uops + form->uop_count; uop++)
         step_uop(m, instruction, uop);

@@ -18,8 +18,37 @@ static inline struct position instruction_end(const struct placed_instruction *i
                              instruction->start.offset + instruction->decoded.form->length};
 }
 
+void step_in_full(struct machine *m, const struct placed_instruction *instruction);
+
+static inline bool knows_nothing_of_inputs(const struct state *s,
+                                           const struct placed_instruction *at)
+{
+    const struct outline *outline = &at->decoded.form->outline;
+    uint64_t known = (uint64_t)!outline->is_enough | s->flags.taint |
+                     (uintptr_t)at->on_displacement | (uintptr_t)at->on_immediate;
+
+    return !(known | s->reg[outline->inputs[0]].bits * (outline->input_count > 0) |
+             s->reg[outline->inputs[1]].bits * (outline->input_count > 1) |
+             s->reg[outline->inputs[2]].bits * (outline->input_count > 2));
+}
+
 /* Runs the micro-operations. The transfer of control, if any, is the caller's business. */
-void step(struct machine *m, const struct placed_instruction *instruction);
+static inline void step(struct machine *m, const struct placed_instruction *instruction)
+{
+    const struct outline *outline = &instruction->decoded.form->outline;
+
+    /* A coarse state has no flags, bounds or compared load that the outline would leave stale. */
+    if (!m->is_coarse || !knows_nothing_of_inputs(m->state, instruction)) {
+        step_in_full(m, instruction);
+        return;
+    }
+    *(outline->output < GPR_COUNT ? &m->state->reg[outline->output] : m->temporary) =
+        value_unknown(0);
+    if (outline->loads)
+        m->observer->unknown_access(m, false);
+    if (outline->stores)
+        m->observer->unknown_access(m, true);
+}
 
 /* The whole of a call that returns, to a callee that keeps to `callee` and may write
    `stack_bytes` above its return address. */

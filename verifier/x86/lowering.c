@@ -286,20 +286,25 @@ static void outline_form(struct lowering *lowering)
 {
     struct form *form = &lowering->form;
     struct outline *outline = &form->outline;
-    regset written = form->writes & REGSET_GPRS;
+    regset inputs = form->reads & REGSET_GPRS, outputs = form->writes & REGSET_GPRS;
+    unsigned loads = 0, stores = 0;
+    bool does_more = (form->control != CONTROL_NEXT && form->control != CONTROL_BRANCH) ||
+                     form->x87_change || form->memory.rip_relative ||
+                     regset_has(outputs, REG_RSP) || (outputs && !inputs);
 
-    outline->inputs = form->reads & REGSET_GPRS;
-    outline->is_enough = (form->control == CONTROL_NEXT || form->control == CONTROL_BRANCH) &&
-                         !form->x87_change && !form->memory.rip_relative &&
-                         !regset_has(written, REG_RSP) && (outline->inputs || !written);
     for (const struct uop *uop = lowering->uops; uop < lowering->uops + form->uop_count; uop++) {
         if (uop->dst < GPR_COUNT && uop->size < 4)
-            outline->inputs |= REGSET(uop->dst);
-        outline->loads += uop->kind == UOP_LOAD || uop->kind == UOP_LOAD_WIDE;
-        outline->stores += uop->kind == UOP_STORE || uop->kind == UOP_STORE_WIDE;
-        if (uop->kind >= UOP_FILL && uop->kind <= UOP_LEAVE_PROGRAM)
-            outline->is_enough = false;
+            inputs |= REGSET(uop->dst);
+        loads += uop->kind == UOP_LOAD || uop->kind == UOP_LOAD_WIDE;
+        stores += uop->kind == UOP_STORE || uop->kind == UOP_STORE_WIDE;
+        does_more |= uop->kind >= UOP_FILL && uop->kind <= UOP_LEAVE_PROGRAM;
     }
+    while (inputs && outline->input_count < sizeof outline->inputs)
+        outline->inputs[outline->input_count++] = regset_take(&inputs);
+    outline->output = outputs ? (uint8_t)regset_take(&outputs) : OPERAND_NONE;
+    outline->loads = loads;
+    outline->stores = stores;
+    outline->is_enough = !does_more && !inputs && !outputs && loads <= 1 && stores <= 1;
 }
 
 enum decode_status lower_instruction(struct lowering *lowering)

@@ -165,9 +165,11 @@ enum {
 /* All that is left of a form's meaning when nothing is known of its inputs: what it writes is
    unknown, and so is where it loads and stores. */
 struct outline {
-    uint16_t inputs; /* general registers that it reads, or writes only in part */
-    uint8_t loads, stores;
-    bool is_enough; /* false if it may make a constant or an address, or has other effects */
+    uint8_t inputs[3]; /* general registers that it reads, or writes only in part */
+    uint8_t input_count;
+    uint8_t output; /* the general register that it writes, or OPERAND_NONE */
+    bool loads, stores;
+    bool is_enough; /* false if it may make a constant or an address, or does more than this */
 };
 
 /* All that instructions share if they differ only in their displacement and immediate. */
