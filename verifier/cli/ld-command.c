@@ -201,9 +201,10 @@ bool ld_command_parse(struct ld_command *command, int argc, char **argv, struct 
 
     *command = (struct ld_command){.output = "a.out", .link.kind = LINK_EXECUTABLE};
     parser.linker = linker_asked_of_compiler(command);
-    command->expanded = dupargv(argv);
-    expandargv(&argc, &command->expanded);
-    argv = xmemdup(command->expanded, argc * sizeof *argv, (argc + 1) * sizeof *argv);
+    char **expanded = argv;
+    expandargv(&argc, &expanded);
+    command->expanded = expanded == argv ? NULL : expanded;
+    argv = xmemdup(expanded, argc * sizeof *argv, (argc + 1) * sizeof *argv);
 
     for (int found = 0, index = 0, at; found != -1;) {
         if ((at = optind) < argc)

@@ -16,7 +16,7 @@ struct ld_command {
     name_list symbol_lists; /* version scripts and the like */
     struct link_options link;
 
-    char **expanded;
+    char **expanded;     /* the line with its response files read, if it has any */
     ARRAY(char *) texts; /* made while reading */
 };
 

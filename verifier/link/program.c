@@ -23,8 +23,9 @@ static bool path_matches(const char *glob, const char *path)
     glob = without_leading_dots(glob);
     while (fnmatch(glob, path, 0) != 0) {
         path = strchr(path, '/');
-        if (!path++ || glob[0] == '/')
+        if (!path || glob[0] == '/')
             return false;
+        path++;
     }
     return true;
 }
