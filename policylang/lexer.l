@@ -12,7 +12,8 @@
     *yylloc = yyextra->next; \
     yyextra->next.offset += yyleng;
 
-#define TOKEN(kind) return token(yyextra, yylval, reader_copy(yyextra, yytext, yyleng), *yylloc, kind)
+#define TOKEN(kind) \
+    return token(yyextra, yylval, reader_copy(yyextra, yytext, yyleng), *yylloc, kind)
 
 static int token(struct reader *reader, struct word *value, const char *text,
                  struct policy_place place, int kind)

@@ -230,7 +230,8 @@ static int yyreport_syntax_error(const yypcontext_t *context, void *scanner, str
     }
 
     if (at_end)
-        reader_mistake(reader, reader->after_token, "expected %s before the end of the file", wanted);
+        reader_mistake(reader, reader->after_token, "expected %s before the end of the file",
+                       wanted);
     else
         reader_mistake(reader, place, "expected %s before '%s'%s", wanted, nearest.wanted,
                        nearest.hint);
