@@ -31,6 +31,15 @@ static void observe_jump(struct checker *c, struct value target)
         find_jump_targets(c, target);
 }
 
+/* The alignment of what alloca takes is a fact about a number. */
+static bool allocates(const struct machine *m)
+{
+    FOR_EACH (atom, m->atoms)
+        if (atom->flags & ATOM_DYNAMIC)
+            return true;
+    return false;
+}
+
 static bool has_doubts(const struct interface *interface)
 {
     FOR_EACH (site, interface->open)
@@ -111,7 +120,8 @@ static void try_ranges(struct inference *in)
         find_labels_and_objects(in, false);
     if (searcher->checker.graph.has_loops)
         search_ranges(searcher, claim);
-    if (coarse.coarse && search_shortfall(searcher, claim) == without)
+    if (coarse.coarse && search_shortfall(searcher, claim) == without &&
+        !allocates(&searcher->checker.machine))
         *claim = coarse;
 }
 

@@ -21,7 +21,7 @@
 void *array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_size);
 
 #define ARRAY_RESERVE(array, needed)                                                   \
-    ((needed) > (array).capacity                                                       \
+    (!(array).items || (needed) > (array).capacity                                     \
          ? (void)((array).items = array_grow((array).items, &(array).capacity, needed, \
                                              sizeof(__typeof__(*(array).items))))      \
          : (void)0)
@@ -45,7 +45,7 @@ void *array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declarator. */
-#define FOR_EACH(item, array)                            \
+#define FOR_EACH(item, array)                              \
     for (__typeof__(&*(array).items) item = (array).items; \
          item && item < (array).items + (array).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */

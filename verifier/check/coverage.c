@@ -67,13 +67,13 @@ static void check_loader_word(struct checker *c, const struct section *section, 
 {
     const struct object *object = c->code.object;
     const struct relocation *relocation = section_relocation_at(section, offset);
+    bool is_address =
+        relocation && relocation->kind == RELOCATION_ABSOLUTE && relocation->size == ABI_WORD;
 
-    if (!relocation || relocation->kind != RELOCATION_ABSOLUTE || relocation->size != ABI_WORD)
-        report(c, FINDING_BAD_ENTRY, SEVERITY_VIOLATED, "through '%s'", section->name);
-    else if (!symbol_is_linked(&object->symbols.items[relocation->symbol]))
+    if (is_address && !symbol_is_linked(&object->symbols.items[relocation->symbol]))
         check_entry(c, symbol_position(object, relocation->symbol, relocation->addend),
                     section->name);
-    else if (relocation->addend)
+    else if (!is_address || relocation->addend)
         report(c, FINDING_BAD_ENTRY, SEVERITY_VIOLATED, "through '%s'", section->name);
     else
         *ARRAY_PUSH(c->interface->calls) = (struct call_obligation){

@@ -124,12 +124,13 @@ static void list_node(const struct lister *lister, const struct node *node)
 
     if (statement && position_equal(statement->start, at))
         list_statement(statement, listing->output);
-    if (!node->at.decoded.form->length)
-        strcpy(text, transfer->kind == TRANSFER_UNREADABLE ? "(bad)" : "(dispatch)");
-    else if (!disassemble(listing->decoder, section->bytes + at.offset, section->size - at.offset,
-                          at.offset, text, sizeof text))
-        strcpy(text, "(bad)");
-    fprintf(listing->output, "  %8" PRIx32 "  %s", at.offset, text);
+    const char *spelling = transfer && transfer->kind == TRANSFER_LOCAL ? "(dispatch)" : "(bad)";
+
+    if (node->at.decoded.form->length &&
+        disassemble(listing->decoder, section->bytes + at.offset, section->size - at.offset,
+                    at.offset, text, sizeof text))
+        spelling = text;
+    fprintf(listing->output, "  %8" PRIx32 "  %s", at.offset, spelling);
     if (relocation && !(transfer && transfer->signature))
         fprintf(listing->output, "  ; %s%+" PRId64,
                 listing->object->symbols.items[relocation->symbol].name, relocation->addend);

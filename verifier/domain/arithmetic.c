@@ -171,7 +171,7 @@ static struct value value_of_sum(struct machine *m, struct sum sum)
     if (rest.count > 1 || rest.terms[0].factor != (int8_t)rest.terms[0].factor)
         return collapse(m, sum);
     value.index = rest.terms[0].atom;
-    value.scale = (int8_t)rest.terms[0].factor;
+    value.scale = (int32_t)rest.terms[0].factor;
     return value;
 }
 

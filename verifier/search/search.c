@@ -233,31 +233,32 @@ static bool is_range(const struct typed_place *place)
     return place->type != TYPE_ANY && (place->kind != PLACE_REGISTER || place->offset != REG_RSP);
 }
 
+struct prunable {
+    struct typed_place *place;
+    enum place_type type; /* as the search left it */
+};
+
 struct pruning {
     struct function_claim *function;
     struct watermark mark;
     uint64_t best;
     uint32_t walks_left;
-    ARRAY(struct typed_place *) ranges;
+    ARRAY(struct prunable) ranges;
 };
 
 /* Forgets these ranges, unless something needs one of them. */
 static bool try_without(struct searcher *searcher, struct pruning *pruning, struct span which)
 {
-    struct typed_place **ranges = pruning->ranges.items + which.first;
-    ARRAY(uint8_t) types = {0};
+    struct prunable *ranges = pruning->ranges.items + which.first;
 
-    for (uint32_t i = 0; i < which.count; i++) {
-        *ARRAY_PUSH(types) = ranges[i]->type;
-        ranges[i]->type = TYPE_ANY;
-    }
+    for (uint32_t i = 0; i < which.count; i++)
+        ranges[i].place->type = TYPE_ANY;
     publish(searcher, pruning->function, pruning->mark);
 
     bool is_needless = search_shortfall(searcher, pruning->function) <= pruning->best;
 
     for (uint32_t i = 0; !is_needless && i < which.count; i++)
-        ranges[i]->type = types.items[i];
-    ARRAY_FREE(types);
+        ranges[i].place->type = ranges[i].type;
     return is_needless;
 }
 
@@ -269,8 +270,10 @@ static void prune(struct searcher *searcher, struct pruning *pruning)
     FOR_EACH (label, searcher->labels)
         FOR_EACH (proposed, label->places)
             if (is_range(&proposed->place))
-                *ARRAY_PUSH(pruning->ranges) = &proposed->place;
-    *ARRAY_PUSH(pending) = (struct span){0, pruning->ranges.count};
+                *ARRAY_PUSH(pruning->ranges) =
+                    (struct prunable){&proposed->place, proposed->place.type};
+    if (pruning->ranges.items)
+        *ARRAY_PUSH(pending) = (struct span){0, pruning->ranges.count};
     for (uint32_t next = 0; next < pending.count && pruning->walks_left; next++) {
         struct span which = pending.items[next];
         uint32_t half = which.count / 2;
