@@ -64,6 +64,13 @@ void behaviour_leave(struct checker *c, const struct signature *callee)
         behaviour->x87_results = results;
 }
 
+/* A profiling hook or a TLS descriptor's resolver is slipped in where no call was planned: it keeps
+   the argument registers, and takes the stack as it finds it. */
+static bool is_hook_convention(regset clobbers)
+{
+    return !(clobbers & ABI_INTEGER_ARGUMENTS);
+}
+
 void behaviour_passes_alignment(struct checker *c, const struct callee *callee,
                                 const struct signature *call)
 {

@@ -59,13 +59,6 @@ static inline bool regset_has(regset set, unsigned reg)
     return set >> reg & 1;
 }
 
-/* A profiling hook or a TLS descriptor's resolver is slipped in where no call was planned: it keeps
-   the argument registers, and takes the stack as it finds it. */
-static inline bool is_hook_convention(regset clobbers)
-{
-    return !(clobbers & ABI_INTEGER_ARGUMENTS);
-}
-
 /* Removes the lowest register of a set that is not empty, and returns it. */
 static inline enum reg regset_take(regset *set)
 {

@@ -60,7 +60,9 @@ static bool check_frame_access(struct checker *c, const struct access *access)
     case FIT_INSIDE:
         return true;
     case FIT_BELOW_RED_ZONE:
-        report(c, FINDING_FRAME_BOUNDS, severity, "it %s below the red zone", verb(access));
+        /* GCC probes the stack ahead of rsp, by reading a word and leaving it as it was. */
+        if (access->writes || !c->in_c)
+            report(c, FINDING_FRAME_BOUNDS, severity, "it %s below the red zone", verb(access));
         break;
     case FIT_ABOVE_ARGUMENTS:
         if (access->writes || !may_read_above_frame(c, &access->place))

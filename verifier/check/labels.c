@@ -20,17 +20,11 @@ static void fail_label(struct checker *c, const struct label_failure *failure)
                failure->place.offset);
 }
 
-static bool is_stack_derived(const struct machine *m, struct value value)
-{
-    return atom_of(m, value.base)->kind == ATOM_STACK ||
-           atom_of(m, value.index)->kind == ATOM_STACK;
-}
-
 static bool fits_integer(const struct machine *m, struct value value, const struct atom *type)
 {
     return value_region(m, value) < ATOM_STACK &&
            range_within(value_range(m, m->state, value), type->range) &&
-           (is_stack_derived(m, value) ? 0 : value_alignment(m, value)) >= type->alignment;
+           value_own_alignment(m, value) >= type->alignment;
 }
 
 /* Whether `value` is `base` + `offset` + a number that `type` allows. */

@@ -32,7 +32,7 @@ struct value value_widen(struct machine *m, struct value value)
         return whole_form(value);
 
     struct atom atom = {.range = value_range(m, m->state, value),
-                        .alignment = value_alignment(m, value)};
+                        .alignment = value_own_alignment(m, value)};
 
     if (is_signed_table_entry(m, value)) {
         atom.kind = ATOM_SIGNED_TABLE_ENTRY;
@@ -136,8 +136,9 @@ static uint32_t sum_take_base(const struct machine *m, struct sum *sum)
     return base;
 }
 
-/* Keeps an address as the base, and names all else by one new atom. */
-static struct value collapse(struct machine *m, struct sum sum)
+/* Keeps an address as the base, and names all else by one new atom. What was subtracted from the
+   address stays subtracted, so that an allocation can be told from its reverse. */
+static struct value collapse(struct machine *m, struct sum sum, bool subtracts)
 {
     unsigned terms = sum.count;
     struct range range = sum_take_distance(m, &sum);
@@ -155,13 +156,15 @@ static struct value collapse(struct machine *m, struct sum sum)
         range = range_add(range, range_scale(atom_range(m, m->state, term->atom), term->factor));
         alignment = least_alignment(alignment, own + number_alignment(term->factor));
     }
-    uint32_t rest = atom_create(m, (struct atom){.range = range, .alignment = alignment});
+    int32_t sign = base && subtracts ? -1 : 1;
+    uint32_t rest =
+        atom_create(m, (struct atom){.range = range_scale(range, sign), .alignment = alignment});
 
-    return base ? (struct value){.base = base, .index = rest, .scale = 1, .width = 8}
+    return base ? (struct value){.base = base, .index = rest, .scale = sign, .width = 8}
                 : value_at(rest, 0);
 }
 
-static struct value value_of_sum(struct machine *m, struct sum sum)
+static struct value value_of_sum(struct machine *m, struct sum sum, bool subtracts)
 {
     struct sum rest = sum;
     struct value value = value_at(sum_take_base(m, &rest), 0);
@@ -169,7 +172,7 @@ static struct value value_of_sum(struct machine *m, struct sum sum)
     if (!rest.count)
         return value;
     if (rest.count > 1 || rest.terms[0].factor != (int8_t)rest.terms[0].factor)
-        return collapse(m, sum);
+        return collapse(m, sum, subtracts);
     value.index = rest.terms[0].atom;
     value.scale = (int32_t)rest.terms[0].factor;
     return value;
@@ -184,7 +187,7 @@ struct value value_combine_forms(struct machine *m, struct value a, struct value
     sum_add(&sum, b.base, 1, factor);
     sum_add(&sum, b.index, b.scale, factor);
 
-    struct value value = value_of_sum(m, sum);
+    struct value value = value_of_sum(m, sum, factor < 0);
 
     value.offset = wrapping_add(a.offset, (int64_t)((uint64_t)b.offset * (uint64_t)factor));
     value.width = a.width < b.width ? a.width : b.width;
@@ -225,8 +228,10 @@ static struct value operate_and(struct machine *m, struct value a, struct value 
 
     struct range left = low_range(m, a, bytes), right = low_range(m, b, bytes);
     struct range range = RANGE_ALL;
-    unsigned alignment = value_has_atoms(b) ? 0 : number_alignment(b.offset);
+    unsigned alignment = value_own_alignment(m, a);
 
+    if (value_own_alignment(m, b) > alignment)
+        alignment = value_own_alignment(m, b);
     if (left.low >= 0)
         range = (struct range){0, left.high};
     if (right.low >= 0 && right.high <= range.high)

@@ -27,6 +27,14 @@ static inline struct range displacement_range(const struct machine *m, const str
 /* How many low bits are known to be zero, at most MAX_ALIGNMENT. */
 unsigned value_alignment(const struct machine *m, struct value value);
 
+/* The same, without counting on the caller to have aligned the stack. */
+static inline unsigned value_own_alignment(const struct machine *m, struct value value)
+{
+    unsigned flags = atom_of(m, value.base)->flags | atom_of(m, value.index)->flags;
+
+    return flags & ATOM_ALIGNED_BY_CALLER ? 0 : value_alignment(m, value);
+}
+
 /* Which of the low 16 bits are known to be clear. */
 uint16_t value_zero_bits(const struct machine *m, struct value value);
 

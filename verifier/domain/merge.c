@@ -63,14 +63,6 @@ static bool is_code_address(const struct machine *m, struct value address)
     return base->kind == ATOM_SECTION && m->object->sections.items[base->owner].code;
 }
 
-static unsigned own_alignment(const struct machine *m, struct value number)
-{
-    bool is_stack =
-        atom_of(m, number.base)->kind == ATOM_STACK || atom_of(m, number.index)->kind == ATOM_STACK;
-
-    return is_stack ? 0 : value_alignment(m, number);
-}
-
 static struct value merge_unlike(struct machine *m, const struct state *first, struct value a,
                                  const struct state *second, struct value b)
 {
@@ -85,7 +77,8 @@ static struct value merge_unlike(struct machine *m, const struct state *first, s
             range = range_hull(range, value_range(m, second, b));
         if (range_is_all(range))
             return value_unknown(0);
-        return value_fresh(m, range, least_alignment(own_alignment(m, a), own_alignment(m, b)));
+        return value_fresh(m, range,
+                           least_alignment(value_own_alignment(m, a), value_own_alignment(m, b)));
     }
     if (region == other && (region == ATOM_STACK ||
                             (a.base == b.base && region != ATOM_HIDDEN && !is_code_address(m, a))))

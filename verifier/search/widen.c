@@ -68,7 +68,7 @@ static struct sighting sight(const struct machine *m, struct value value, struct
                                  alignment_of_move(m, value, expected)};
     } else if (region == ATOM_NUMBER) {
         seen = (struct sighting){TYPE_INTEGER, value_range(m, m->state, value),
-                                 value_alignment(m, value)};
+                                 value_own_alignment(m, value)};
     }
     return range_span(seen.range) > UINT32_MAX ? (struct sighting){.type = TYPE_ANY} : seen;
 }
