@@ -116,7 +116,7 @@ static inline enum read_status reader_next(struct reader *reader,
         return (enum read_status)status;
     instruction->start = reader->position;
     instruction->on_displacement = instruction->on_immediate = NULL;
-    reader->position.offset += instruction->decoded.form->length;
+    reader->position.offset += instruction->decoded.length;
     if (reader->relocation_start < reader->position.offset)
         return reader_bind(reader, instruction);
     return READ_OK;

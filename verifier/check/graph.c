@@ -332,7 +332,7 @@ static enum read_status read_straight(struct builder *b, struct reader *reader)
             break;
 
         const struct form *form = node->at.decoded.form;
-        unsigned length = form->length, is_plain = form->control == CONTROL_NEXT;
+        unsigned length = node->at.decoded.length, is_plain = form->control == CONTROL_NEXT;
 
         count++;
         node->transfer = NO_INDEX;

@@ -24,13 +24,11 @@ static enum frame_fit fit_extent(const struct machine *m, uint32_t area, struct 
 {
     if (atom_of(m, area)->flags & ATOM_DYNAMIC && bytes.high >= 0)
         return FIT_UNSURE;
-    if (bytes.high > FRAME_OFFSETS.high ||
-        stack_lift(m, area, bytes, ATOM_CFA).high >= m->argument_bytes)
+    if (stack_lift(m, area, bytes, ATOM_CFA).high >= m->argument_bytes)
         return FIT_ABOVE_ARGUMENTS;
-    if (bytes.low < FRAME_OFFSETS.low ||
-        stack_may_be_below(m, m->state, area, bytes.low, -ABI_RED_ZONE))
+    if (stack_may_be_below(m, m->state, area, bytes.low, -ABI_RED_ZONE))
         return FIT_BELOW_RED_ZONE;
-    return stack_area(m, m->state) ? FIT_INSIDE : FIT_UNSURE;
+    return stack_area(m, m->state) && range_within(bytes, FRAME_OFFSETS) ? FIT_INSIDE : FIT_UNSURE;
 }
 
 /* A range that is not exact may be wider than the truth. Only in a frame object does it count as

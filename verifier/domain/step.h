@@ -15,7 +15,7 @@ struct placed_instruction {
 static inline struct position instruction_end(const struct placed_instruction *instruction)
 {
     return (struct position){instruction->start.section,
-                             instruction->start.offset + instruction->decoded.form->length};
+                             instruction->start.offset + instruction->decoded.length};
 }
 
 void step_in_full(struct machine *m, const struct placed_instruction *instruction);

@@ -15,7 +15,7 @@
 enum {
     KEY_LIMIT = 7, /* bytes; the eighth holds their count */
     BUCKET_BITS = 15,
-    CHAIN_LIMIT = 8,
+    PROBE_LIMIT = 16,
     /* Fields are fetched eight bytes at a time. */
     READ_AHEAD = INSTRUCTION_MAX_LENGTH + 8
 };
@@ -28,11 +28,18 @@ enum guess {
 
 struct entry {
     uint64_t key;
-    struct entry *next;
     struct form form;
     uint8_t displacement_scale;
     bool immediate_is_signed;
     struct uop uops[]; /* followed by any lanes */
+};
+
+/* The next instruction's address hangs on this one's length, so that is kept here, and the
+   processor need not wait for the entry. */
+struct bucket {
+    uint64_t entry : 48; /* its address, or 0 */
+    uint64_t tag : 12;   /* more of the key's hash */
+    uint64_t length : 4;
 };
 
 /* An instruction's bytes, with its fields zeroed. */
@@ -46,7 +53,7 @@ struct decoder {
     struct objalloc *arena;
     htab_t irregulars;
     uint8_t guesses[UINT8_MAX + 1][UINT8_MAX + 1];
-    struct entry *buckets[1 << BUCKET_BITS];
+    struct bucket buckets[(1 << BUCKET_BITS) + PROBE_LIMIT];
 };
 
 static hashval_t hash_irregular(const void *item)
@@ -134,19 +141,29 @@ static uint64_t make_key(const uint8_t *bytes, unsigned length)
     return load_word(bytes) << 8 << (KEY_LIMIT - length) * 8 | length;
 }
 
-static struct entry **bucket_of(struct decoder *decoder, uint64_t key)
+static struct bucket *first_bucket(struct decoder *decoder, uint64_t key, unsigned *tag)
 {
-    return &decoder->buckets[key * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
+    uint64_t hash = key * 0x9e3779b97f4a7c15;
+
+    *tag = hash >> 32 & 0xfff;
+    return &decoder->buckets[hash >> (64 - BUCKET_BITS)];
 }
 
-static const struct entry *find_cached(struct decoder *decoder, const uint8_t *bytes)
+static const struct entry *entry_in(struct bucket bucket)
+{
+    return (const struct entry *)(uintptr_t)bucket.entry; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline struct bucket find_cached(struct decoder *decoder, const uint8_t *bytes)
 {
     uint64_t key = make_key(bytes, guess_head_length(decoder, bytes));
-    const struct entry *entry = *bucket_of(decoder, key);
+    unsigned tag;
+    const struct bucket *bucket = first_bucket(decoder, key, &tag);
 
-    while (entry && entry->key != key)
-        entry = entry->next;
-    return entry;
+    for (const struct bucket *end = bucket + PROBE_LIMIT; bucket < end && bucket->entry; bucket++)
+        if (bucket->tag == tag && entry_in(*bucket)->key == key)
+            return *bucket;
+    return (struct bucket){.entry = 0};
 }
 
 static struct entry *create_entry(struct decoder *decoder, const struct lowering *lowering,
@@ -195,7 +212,7 @@ static void learn_guess(struct decoder *decoder, const uint8_t *bytes,
 }
 
 /* Where the cache would keep this form, or NULL if it cannot. */
-static struct entry **find_vacancy(struct decoder *decoder, const uint8_t *bytes,
+static struct bucket *find_vacancy(struct decoder *decoder, const uint8_t *bytes,
                                    const struct lowering *lowering, uint64_t *key)
 {
     if (lowering->immediates_in_form || head_length(&lowering->form) > KEY_LIMIT)
@@ -208,12 +225,15 @@ static struct entry **find_vacancy(struct decoder *decoder, const uint8_t *bytes
         return NULL;
     *key = make_key(bytes, length);
 
-    struct entry **link = bucket_of(decoder, *key);
+    unsigned tag;
+    struct bucket *bucket = first_bucket(decoder, *key, &tag);
 
-    for (unsigned depth = 0; *link; link = &(*link)->next)
-        if (++depth == CHAIN_LIMIT)
-            return NULL;
-    return link;
+    for (const struct bucket *end = bucket + PROBE_LIMIT; bucket < end; bucket++)
+        if (!bucket->entry) {
+            *bucket = (struct bucket){.tag = tag, .length = lowering->form.length};
+            return bucket;
+        }
+    return NULL;
 }
 
 static const struct entry *share_irregular(struct decoder *decoder, const uint8_t *bytes,
@@ -268,16 +288,18 @@ __attribute__((noinline)) static enum decode_status decode_afresh(struct decoder
         return status;
 
     uint64_t key;
-    struct entry **vacancy = find_vacancy(decoder, bytes, &lowering, &key);
+    struct bucket *vacancy = find_vacancy(decoder, bytes, &lowering, &key);
 
     if (vacancy) {
-        *vacancy = create_entry(decoder, &lowering, &context);
-        (*vacancy)->key = key;
-        (*vacancy)->next = NULL;
+        struct entry *entry = create_entry(decoder, &lowering, &context);
+
+        entry->key = key;
+        vacancy->entry = (uintptr_t)entry;
     }
-    fill_instruction(instruction,
-                     vacancy ? *vacancy : share_irregular(decoder, bytes, &lowering, &context),
-                     bytes);
+    fill_instruction(
+        instruction,
+        vacancy ? entry_in(*vacancy) : share_irregular(decoder, bytes, &lowering, &context), bytes);
+    instruction->length = lowering.form.length;
     return DECODE_OK;
 }
 
@@ -285,11 +307,12 @@ __attribute__((noinline)) static enum decode_status decode_afresh(struct decoder
 static inline enum decode_status decode_padded(struct decoder *decoder, const uint8_t *bytes,
                                                size_t available, struct instruction *instruction)
 {
-    const struct entry *entry = find_cached(decoder, bytes);
+    struct bucket found = find_cached(decoder, bytes);
 
-    if (!entry || entry->form.length > available)
+    if (!found.entry || found.length > available)
         return decode_afresh(decoder, bytes, available, instruction);
-    fill_instruction(instruction, entry, bytes);
+    fill_instruction(instruction, entry_in(found), bytes);
+    instruction->length = found.length;
     return DECODE_OK;
 }
 

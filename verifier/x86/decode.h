@@ -23,6 +23,7 @@ struct instruction {
     const struct form *form;
     int64_t displacement; /* as the processor uses it: extended, and scaled under EVEX */
     int64_t immediate;    /* extended as the processor extends it */
+    uint8_t length;       /* the form's, but sooner to hand */
 };
 
 enum {
