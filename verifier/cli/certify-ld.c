@@ -1,8 +1,10 @@
 /* The gate. ld links into a hidden folder and says what it loaded; that is judged; and only then
    does the output get its name. collect2 runs this program as `real-ld`. */
 #include "config.h"
+#include "verifier/cli/ld-carry.h"
 #include "verifier/cli/ld-inputs.h"
 #include "verifier/cli/report.h"
+#include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
 
 #include <errno.h>
@@ -66,19 +68,40 @@ static bool remove_old_output(const struct ld_command *command, struct error *er
            fail(error, "cannot replace %s: %s", command->output, strerror(errno));
 }
 
-static bool is_needed(const struct library *output, const struct unit *unit)
+/* One that is neither the toolchain's nor trusted. */
+static bool is_judged_library(const struct unit *unit)
 {
-    const char *name = unit->library.soname ? unit->library.soname : unit->path;
-
-    FOR_EACH (needed, output->needed)
-        if (strcmp(lbasename(*needed), lbasename(name)) == 0)
-            return true;
-    return false;
+    return unit->kind == UNIT_LIBRARY &&
+           (unit->standing == STANDING_REFUSED || unit->standing == STANDING_CHECKED);
 }
 
-static bool is_refused_library(const struct unit *unit)
+/* Keeps the libraries that the output needs, and those that they need in turn. */
+static void drop_unneeded_libraries(struct program *program, const struct library *output)
 {
-    return unit->kind == UNIT_LIBRARY && unit->standing == STANDING_REFUSED;
+    bool *kept = xcalloc(program->units.count, sizeof *kept);
+    name_list needed = {0};
+
+    FOR_EACH (name, output->needed)
+        *ARRAY_PUSH(needed) = *name;
+    for (uint32_t next = 0; next < needed.count; next++) {
+        FOR_EACH (unit, program->units) {
+            if (kept[unit - program->units.items] || !library_answers_to(unit, needed.items[next]))
+                continue;
+            kept[unit - program->units.items] = true;
+            if (unit_is_checked_library(unit))
+                FOR_EACH (name, unit->contents->file.needed)
+                    *ARRAY_PUSH(needed) = *name;
+        }
+    }
+    FOR_EACH (unit, program->units) {
+        if (!is_judged_library(unit) || kept[unit - program->units.items])
+            continue;
+        for (uint32_t i = 0; unit->contents && i < unit->contents->units.count; i++)
+            unit_drop(contents_unit(program, unit->contents, i));
+        unit_drop(unit);
+    }
+    ARRAY_FREE(needed);
+    free(kept);
 }
 
 /* The output tells what it exports, and which libraries --as-needed has dropped. */
@@ -89,7 +112,7 @@ static bool consult_output(struct program *program, const struct stage *stage,
     struct input file;
 
     FOR_EACH (unit, program->units)
-        matters |= is_refused_library(unit);
+        matters |= is_judged_library(unit);
     if (!matters)
         return true;
     if (!input_open(stage->file, &file, error))
@@ -100,9 +123,8 @@ static bool consult_output(struct program *program, const struct stage *stage,
 
     FOR_EACH (symbol, output->symbols)
         *ARRAY_PUSH(program->options.exports) = symbol->name;
-    FOR_EACH (unit, program->units)
-        if (is_linked && is_refused_library(unit) && !is_needed(output, unit))
-            unit_drop(unit);
+    if (is_linked && read)
+        drop_unneeded_libraries(program, output);
     return read;
 }
 
@@ -132,13 +154,17 @@ static int link_and_judge(struct program *program, const struct ld_command *comm
                           struct stage *stage)
 {
     char *plugin = installed_path(LIBRARY_FROM_BIN, "ld-plugin.so");
+    bool is_shared = command->link.kind == LINK_SHARED;
     struct error error;
-    bool ran = stage_link(stage, plugin, command->map, command->arguments.items,
+    bool ran = stage_link(stage, plugin, command->map || is_shared, command->arguments.items,
                           command->arguments.count, &error);
 
     free(plugin);
     input_limit_resources();
-    if (!ran || !load_linked_inputs(program, command, stage, &error) ||
+    if (command->cross_references && !command->map && ran)
+        stage_print_cross_references(stage);
+    if (!ran || (command->map && !stage_write_map(stage, command->map, &error)) ||
+        !load_linked_inputs(program, command, stage, &error) ||
         (!stage->linked && !named_objects_load(program, command, &error)))
         return complain("%s", error.text);
     fwrite(stage->messages.bytes, 1, stage->messages.size, stderr);
@@ -146,6 +172,8 @@ static int link_and_judge(struct program *program, const struct ld_command *comm
         return STATUS_BAD_INPUT;
 
     int status = judge_link(program, stage);
+    if (status == STATUS_ACCEPTED && is_shared)
+        status = carry_into_library(program, stage);
     if (status == STATUS_ACCEPTED && !stage_publish(stage, command->dependency_file, &error))
         return complain("%s", error.text);
     return status;

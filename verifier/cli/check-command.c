@@ -1,4 +1,4 @@
-/* `certify check`: judges objects and archives. */
+/* `certify check`: judges objects, archives and shared libraries. */
 #include "verifier/cli/commands.h"
 #include "verifier/cli/report.h"
 #include "verifier/link/toolchain.h"

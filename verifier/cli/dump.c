@@ -3,7 +3,7 @@
 #include "verifier/base/iberty.h"
 #include "verifier/cli/front.h"
 #include "verifier/cli/listing.h"
-#include "verifier/link/program.h"
+#include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
 
 #include <getopt.h>
@@ -11,7 +11,7 @@
 
 static const char usage[] =
     "Usage: certify dump [--interface] [--function NAME] FILE\n"
-    "Shows the code of an object or an archive, with the type of each label.\n\n"
+    "Shows the code of an object, an archive or a shared library, with the type of each label.\n\n"
     "  --interface      show what each function commits to and needs, instead\n"
     "  --function NAME  show only this function\n";
 
@@ -69,7 +69,18 @@ static int explain_absence(const struct unit *unit)
 {
     if (unit->remark)
         return complain("%s: %s", unit->name, unit->remark);
+    if (unit->kind == UNIT_LIBRARY)
+        return complain("%s has no certificate: the gate did not link it", unit->name);
     return complain("%s has no certificate; `certify annotate` can infer one", unit->name);
+}
+
+static int explain_audit(const struct unit *unit)
+{
+    const struct image_finding *first = unit->contents->findings.items;
+
+    return complain("%s: %s%s", unit->name,
+                    first->severity == SEVERITY_UNPROVED ? "cannot prove that " : "",
+                    first->message);
 }
 
 static bool is_stale(const struct unit *unit)
@@ -99,11 +110,15 @@ static int dump_program(const struct request *request, struct program *program)
     FOR_EACH (unit, program->units) {
         int outcome = STATUS_ACCEPTED;
 
-        if (is_stale(unit))
+        if (unit->contents && unit->contents->findings.count)
+            outcome = explain_audit(unit);
+        else if (unit->contents || (unit->within && unit->standing == STANDING_TOOLCHAIN))
+            continue;
+        else if (is_stale(unit))
             outcome = complain("%s: the certificate was made for other code", unit->name);
         else if (unit->certificate_status == CERTIFICATE_READ && !unit->unreadable)
             outcome = is_found ? dump_unit(request, unit, decoder) : outcome;
-        else if (unit_has_code(unit))
+        else if (unit_has_code(unit) || unit->kind == UNIT_LIBRARY)
             outcome = explain_absence(unit);
         status = outcome == STATUS_ACCEPTED ? status : outcome;
     }
@@ -139,8 +154,8 @@ static int parse_options(int argc, char **argv, struct request *request)
 int dump_command(int argc, char **argv)
 {
     struct request request = {0};
-    struct policy no_policy = {0};
-    struct program program = {.policy = &no_policy, .options.kind = LINK_ONE_UNIT};
+    struct policy standard = {0};
+    struct program program = {.policy = &standard, .options.kind = LINK_ONE_UNIT};
     struct error error;
     int status = parse_options(argc, argv, &request);
 
@@ -151,12 +166,15 @@ int dump_command(int argc, char **argv)
         return STATUS_ACCEPTED;
     }
     input_limit_resources();
-    program.toolchain = toolchain_create(&no_policy);
-    if (program_add_file(&program, argv[optind], &error) && program_check(&program, 1, &error))
+    program.toolchain = toolchain_create(&standard);
+    if (!load_policy(&standard, LIBRARY_FROM_BIN, NULL))
+        status = STATUS_BAD_INPUT;
+    else if (program_add_file(&program, argv[optind], &error) && program_check(&program, 1, &error))
         status = dump_program(&request, &program);
     else
         status = complain("%s", error.text);
     toolchain_free(program.toolchain);
     program_free(&program);
+    policy_free(&standard);
     return status;
 }

@@ -121,8 +121,14 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
 
     if (role == ROLE_OUTPUT)
         command->output = value;
-    else if (role == ROLE_MAP)
-        command->map = value;
+    else if (role == ROLE_MAP || role == ROLE_PRINT_MAP)
+        command->map = role == ROLE_MAP ? value : "-";
+    else if (role == ROLE_CROSS_REFERENCES)
+        command->cross_references = true;
+    else if (role == ROLE_ENTRY && strcmp(name, "--init") == 0)
+        command->link.init = value;
+    else if (role == ROLE_ENTRY && strcmp(name, "--fini") == 0)
+        command->link.fini = value;
     else if (role == ROLE_DEPENDENCY_FILE)
         command->dependency_file = value;
     else if (role == ROLE_QUERY && !command->query)
@@ -142,8 +148,8 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
 static bool is_passed_on(enum ld_role role)
 {
     return role != ROLE_POLICY && role != ROLE_OUTPUT && role != ROLE_MAP &&
-           role != ROLE_DEPENDENCY_FILE && role != ROLE_PLUGIN && role != ROLE_PLUGIN_OPTION &&
-           role != ROLE_LINKER;
+           role != ROLE_PRINT_MAP && role != ROLE_DEPENDENCY_FILE && role != ROLE_PLUGIN &&
+           role != ROLE_PLUGIN_OPTION && role != ROLE_LINKER;
 }
 
 /* `found` and `index` are getopt's. */
@@ -199,7 +205,8 @@ bool ld_command_parse(struct ld_command *command, int argc, char **argv, struct 
     struct error later;
     bool understood = true;
 
-    *command = (struct ld_command){.output = "a.out", .link.kind = LINK_EXECUTABLE};
+    *command = (struct ld_command){.output = "a.out",
+                                   .link = {LINK_EXECUTABLE, .init = "_init", .fini = "_fini"}};
     parser.linker = linker_asked_of_compiler(command);
     char **expanded = argv;
     expandargv(&argc, &expanded);

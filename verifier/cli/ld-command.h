@@ -11,6 +11,7 @@ struct ld_command {
     const char *output, *policy, *map, *dependency_file;
     const char *query; /* such as "--version": ld answers it, and links nothing */
     bool has_inputs;
+    bool cross_references;  /* --cref: they go in the map, or to stdout if none is asked for */
     name_list files;        /* those that the line itself names */
     name_list raw_files;    /* those among them that -b binary turns into data */
     name_list symbol_lists; /* version scripts and the like */

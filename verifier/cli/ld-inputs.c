@@ -1,6 +1,7 @@
 #include "verifier/cli/ld-inputs.h"
 
 #include "verifier/cli/ld-plugin/record.h"
+#include "verifier/link/contents.h"
 #include "verifier/link/script.h"
 #include "verifier/link/toolchain.h"
 
@@ -115,8 +116,9 @@ static int compare_offset(const void *offset, const void *member)
 
 static bool load_member(struct loader *loader, struct file *file, const struct load_record *record)
 {
-    /* No message or policy needs the names of the toolchain's members, and they are many. */
-    if (toolchain_owns(loader->program->toolchain, file->path)) {
+    /* The toolchain's members are many, and only a library's manifest needs their names. */
+    if (loader->program->options.kind != LINK_SHARED &&
+        toolchain_owns(loader->program->toolchain, file->path)) {
         struct member member = {
             .name = xasprintf("%" PRIu64, record->offset), NULL, record->offset, record->size};
         bool added = program_add_member(loader->program, &file->source, &member, loader->error);
@@ -146,6 +148,16 @@ static bool load_script(struct loader *loader, struct file *file)
     return program_add(loader->program, NULL, &file->source, loader->error);
 }
 
+static bool load_thin_member(struct loader *loader, struct file *file, const struct member *member)
+{
+    struct program *program = loader->program;
+
+    if (!program_add_member(program, &file->thin->source, member, loader->error))
+        return false;
+    program->units.items[program->units.count - 1].thin_path = xstrdup(file->path);
+    return true;
+}
+
 static bool load(struct loader *loader, struct file *file, const struct load_record *record)
 {
     if (file->raw_uses) {
@@ -155,8 +167,7 @@ static bool load(struct loader *loader, struct file *file, const struct load_rec
     if (file->thin)
         FOR_EACH (member, file->thin->archive.members)
             if (member->offset == record->offset && strcmp(member->path, file->path) == 0)
-                return program_add_member(loader->program, &file->thin->source, member,
-                                          loader->error);
+                return load_thin_member(loader, file, member);
     if (!open_file(loader, file))
         return false;
     /* ld first offers a whole archive, to learn what it is. */
@@ -183,11 +194,44 @@ static const char *next_record(const struct text *loads, size_t *at, struct load
     return *at <= loads->size ? path : NULL;
 }
 
+/* ld tries files of that name until one suits it. */
+static bool load_dependency(struct loader *loader, const char *needed)
+{
+    for (uint32_t i = loader->read.count; i-- > 0;) {
+        struct file *file = loader->read.items[i];
+
+        if (!file->loaded && file->source.input.backing &&
+            file->source.input.kind == INPUT_SHARED_LIBRARY && !file->source.input.foreign &&
+            strcmp(lbasename(file->path), lbasename(needed)) == 0) {
+            file->loaded = true;
+            return program_add(loader->program, NULL, &file->source, loader->error);
+        }
+    }
+    return true;
+}
+
+/* ld reads the libraries that others need, but does not offer them to its plugin. */
+static bool load_dependencies(struct loader *loader)
+{
+    struct program *program = loader->program;
+
+    for (uint32_t i = 0; i < program->units.count; i++) {
+        const struct contents *library = program->units.items[i].contents;
+
+        if (library && unit_is_checked_library(&program->units.items[i]))
+            FOR_EACH (needed, library->file.needed)
+                if (!program_has_library(program, *needed) && !load_dependency(loader, *needed))
+                    return false;
+    }
+    return true;
+}
+
 static bool has_common_symbols(const struct program *program)
 {
     FOR_EACH (unit, program->units)
         FOR_EACH (symbol, unit->object.symbols)
-            if (symbol->section == SECTION_COMMON && unit->standing != STANDING_TOOLCHAIN)
+            if (symbol->section == SECTION_COMMON && unit->standing != STANDING_TOOLCHAIN &&
+                !unit->within)
                 return true;
     return false;
 }
@@ -203,7 +247,7 @@ static bool drop_searched_members(struct program *program, const struct ld_comma
     if (!has_common_symbols(program))
         return true;
     FOR_EACH (unit, program->units) {
-        if (!unit->member || unit->standing == STANDING_TOOLCHAIN)
+        if (!unit->member || unit->standing == STANDING_TOOLCHAIN || unit->within)
             continue;
         if (!trace.bytes)
             traced = trace_link(command->arguments.items, command->arguments.count, &trace, error);
@@ -234,6 +278,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
         loaded = load(&loader, file_named(&loader, path), &record);
     FOR_EACH (file, loader.read)
         loaded = loaded && ((*file)->lists_symbols || load_script(&loader, *file));
+    loaded = loaded && load_dependencies(&loader);
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
     return loaded && (!stage->linked || drop_searched_members(program, command, error));

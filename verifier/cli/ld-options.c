@@ -15,6 +15,8 @@ enum ld_role ld_short_option_role(int letter)
         return ROLE_ENTRY;
     case 'l':
         return ROLE_LIBRARY;
+    case 'M':
+        return ROLE_PRINT_MAP;
     case 'o':
         return ROLE_OUTPUT;
     case 'r':
@@ -59,6 +61,7 @@ const struct option ld_long_options[] = {
     VALUED("wrap", WRAP), VALUED("defsym", DEFSYM), VALUED("fuse-ld", LINKER),
     VALUED("plugin", PLUGIN), VALUED("plugin-opt", PLUGIN_OPTION),
     VALUED("Map", MAP), VALUED("dependency-file", DEPENDENCY_FILE),
+    PLAIN("print-map", PRINT_MAP), PLAIN("cref", CROSS_REFERENCES),
     PLAIN("help", QUERY), PLAIN("target-help", QUERY), PLAIN("version", QUERY),
     PLAIN("print-sysroot", QUERY),
 
@@ -78,7 +81,7 @@ const struct option ld_long_options[] = {
 
     FLAG("Bdynamic"), FLAG("Bgroup"), FLAG("Bno-symbolic"), FLAG("Bstatic"), FLAG("Bsymbolic"),
     FLAG("Bsymbolic-functions"), FLAG("EB"), FLAG("EL"), FLAG("Qy"),
-    FLAG("allow-multiple-definition"), FLAG("call_shared"), FLAG("check-sections"), FLAG("cref"),
+    FLAG("allow-multiple-definition"), FLAG("call_shared"), FLAG("check-sections"),
     FLAG("dc"), FLAG("default-imported-symver"), FLAG("default-symver"),
     FLAG("disable-multiple-abs-defs"), FLAG("disable-new-dtags"), FLAG("discard-all"),
     FLAG("discard-locals"), FLAG("discard-none"), FLAG("dn"), FLAG("dp"), FLAG("dy"),
@@ -89,7 +92,7 @@ const struct option ld_long_options[] = {
     FLAG("nmagic"), FLAG("no-define-common"), FLAG("no-demangle"), FLAG("no-dynamic-linker"),
     FLAG("no-keep-memory"), FLAG("no-omagic"), FLAG("no-undefined"), FLAG("no-warn-mismatch"),
     FLAG("no-warn-search-mismatch"), FLAG("non_shared"), FLAG("nostdlib"),
-    FLAG("pop-state"), FLAG("print-map"), FLAG("print-memory-usage"), FLAG("print-output-format"),
+    FLAG("pop-state"), FLAG("print-memory-usage"), FLAG("print-output-format"),
     FLAG("push-state"), FLAG("qmagic"), FLAG("reduce-memory-overheads"), FLAG("sort_common"),
     FLAG("start-group"), FLAG("static"), FLAG("stats"), FLAG("strip-all"), FLAG("strip-debug"),
     FLAG("trace"), FLAG("traditional-format"), FLAG("warn-alternate-em"), FLAG("warn-common"),

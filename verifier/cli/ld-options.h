@@ -28,6 +28,8 @@ enum ld_role {
     ROLE_PLUGIN_OPTION,
     ROLE_KEYWORD, /* -z */
     ROLE_MAP,
+    ROLE_PRINT_MAP,
+    ROLE_CROSS_REFERENCES,
     ROLE_DEPENDENCY_FILE
 };
 

@@ -20,6 +20,7 @@ enum channel {
     CHANNEL_MESSAGES,
     CHANNEL_LOADS,
     CHANNEL_DEPENDENCIES,
+    CHANNEL_MAP,
     CHANNEL_COUNT
 };
 
@@ -129,17 +130,33 @@ static char *map_path(const char *map, const char *output)
     return map[0] ? xstrdup(map) : concat(output, ".map", NULL);
 }
 
-static bool unstage_map(const struct stage *stage, const char *path, struct error *error)
+bool stage_write_map(const struct stage *stage, const char *path, struct error *error)
 {
-    struct text text = {0};
-    bool mended = true;
-
-    if (!is_special(path) && read_text(open(path, O_RDONLY | O_CLOEXEC), &text)) {
-        unstage(stage, &text);
-        mended = write_text(path, &text, error);
+    if (strcmp(path, "-") == 0) {
+        fwrite(stage->map.bytes, 1, stage->map.size, stdout);
+        return true;
     }
-    free(text.bytes);
-    return mended;
+
+    char *file = map_path(path, stage->output);
+    bool written = write_text(file, &stage->map, error);
+    free(file);
+    return written;
+}
+
+/* It follows the line that names the output, and the sections that ld lists after that. The
+   headings are translated, but only this one has an empty line on both sides. */
+void stage_print_cross_references(const struct stage *stage)
+{
+    const char *at = strstr(stage->map.bytes, "\nOUTPUT(");
+
+    while (at && (at = strstr(at + 1, "\n\n"))) {
+        const char *end = strchr(at + 2, '\n');
+
+        if (end && end[1] == '\n' && at[2] != '.' && !memmem(at, end - at, " 0x", strlen(" 0x"))) {
+            fputs(at + 1, stdout);
+            return;
+        }
+    }
 }
 
 /* In a response file, since the line may be longer than a command can be. */
@@ -177,7 +194,7 @@ static bool run_linker(char **line, int output, int messages, bool *linked, stru
     return true;
 }
 
-bool stage_link(struct stage *stage, const char *plugin, const char *map,
+bool stage_link(struct stage *stage, const char *plugin, bool wants_map,
                 const char *const *arguments, size_t count, struct error *error)
 {
     int channels[CHANNEL_COUNT];
@@ -188,28 +205,27 @@ bool stage_link(struct stage *stage, const char *plugin, const char *map,
     if (!write_arguments(channels[CHANNEL_ARGUMENTS], arguments, count))
         return fail(error, "cannot pass the arguments on: %s", strerror(errno));
 
-    char *mapped = map ? map_path(map, stage->output) : NULL;
     char *line[] = {xstrdup(LINKER),
                     concat("--output=", stage->file, NULL),
                     concat("--plugin=", plugin, NULL),
                     xasprintf("--plugin-opt=%d", channels[CHANNEL_LOADS]),
                     xasprintf("--dependency-file=/proc/self/fd/%d", channels[CHANNEL_DEPENDENCIES]),
                     xasprintf("@/proc/self/fd/%d", channels[CHANNEL_ARGUMENTS]),
-                    mapped ? concat("--Map=", mapped, NULL) : NULL,
+                    wants_map ? xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]) : NULL,
                     NULL};
-    bool ran = run_linker(line, STDOUT_FILENO, channels[CHANNEL_MESSAGES], &stage->linked, error) &&
-               (!mapped || unstage_map(stage, mapped, error));
+    bool ran = run_linker(line, STDOUT_FILENO, channels[CHANNEL_MESSAGES], &stage->linked, error);
     for (char **argument = line; *argument; argument++)
         free(*argument);
-    free(mapped);
 
     close(channels[CHANNEL_ARGUMENTS]);
     if (!read_text(channels[CHANNEL_MESSAGES], &stage->messages) ||
         !read_text(channels[CHANNEL_LOADS], &stage->loads) ||
+        !read_text(channels[CHANNEL_MAP], &stage->map) ||
         !read_text(channels[CHANNEL_DEPENDENCIES], &stage->dependencies))
         return fail(error, "cannot read what " LINKER " loaded: %s", strerror(errno));
     unstage(stage, &stage->messages);
     unstage(stage, &stage->dependencies);
+    unstage(stage, &stage->map);
     return ran;
 }
 
@@ -254,4 +270,5 @@ void stage_close(struct stage *stage)
     free(stage->messages.bytes);
     free(stage->loads.bytes);
     free(stage->dependencies.bytes);
+    free(stage->map.bytes);
 }

@@ -22,13 +22,20 @@ struct stage {
     struct text messages;     /* what ld wrote to stderr */
     struct text loads;        /* a struct load_record for each object and library */
     struct text dependencies; /* a make rule that names every file that ld read */
+    struct text map;
 };
 
 bool stage_open(struct stage *stage, const char *output, struct error *error);
 
-/* False only if ld could not be run to its end; `linked` tells how it did. `map` may be NULL. */
-bool stage_link(struct stage *stage, const char *plugin, const char *map,
+/* False only if ld could not be run to its end; `linked` tells how it did. */
+bool stage_link(struct stage *stage, const char *plugin, bool wants_map,
                 const char *const *arguments, size_t count, struct error *error);
+
+/* Writes the map where ld would, for -Map=`path`. */
+bool stage_write_map(const struct stage *stage, const char *path, struct error *error);
+
+/* Prints the table that ends the map under --cref. */
+void stage_print_cross_references(const struct stage *stage);
 
 /* Links again, into nothing, for the list of members that ld --trace prints. */
 bool trace_link(const char *const *arguments, size_t count, struct text *trace,

@@ -149,6 +149,9 @@ enum certificate_status certificate_read(const struct object *object,
                                          struct certificate *certificate, struct error *error);
 void certificate_free(struct certificate *certificate);
 
+/* Hashes more bytes into a digest, which starts as 0. */
+uint64_t digest_extend(uint64_t digest, const void *bytes, size_t size);
+
 /* The digest that a record of these bytes must carry. */
 uint64_t code_digest(const struct object *object, struct position start, uint32_t length);
 

@@ -9,7 +9,7 @@ enum {
 };
 
 /* SipHash-2-4, keyed with the digest so far and eight zero bytes. */
-static uint64_t extend(uint64_t digest, const void *bytes, size_t size)
+uint64_t digest_extend(uint64_t digest, const void *bytes, size_t size)
 {
     unsigned char key[crypto_shorthash_KEYBYTES] = {0}, hash[crypto_shorthash_BYTES];
 
@@ -25,7 +25,8 @@ uint64_t code_digest(const struct object *object, struct position start, uint32_
     const struct section *section = &object->sections.items[start.section];
     uint32_t next = section_relocations_from(section, start.offset);
     uint32_t end = section_relocations_from(section, start.offset + length);
-    uint64_t digest = extend(0, length ? section->bytes + start.offset : (const void *)"", length);
+    uint64_t digest =
+        digest_extend(0, length ? section->bytes + start.offset : (const void *)"", length);
 
     while (next < end) {
         uint32_t block[RELOCATIONS_PER_BLOCK][2];
@@ -35,7 +36,7 @@ uint64_t code_digest(const struct object *object, struct position start, uint32_
             block[count][0] = section->relocations.items[next].offset - start.offset;
             block[count][1] = section->relocations.items[next].type;
         }
-        digest = extend(digest, block, count * sizeof block[0]);
+        digest = digest_extend(digest, block, count * sizeof block[0]);
     }
     return digest;
 }

@@ -1,4 +1,5 @@
 /* Runs the checker over a program's units. They are plain arrays by now, so threads may. */
+#include "verifier/base/heap.h"
 #include "verifier/check/check.h"
 #include "verifier/link/program.h"
 
@@ -7,7 +8,8 @@
 #include <sys/sysinfo.h>
 
 enum {
-    MAX_THREADS = 64
+    MAX_THREADS = 64,
+    LARGE_JOB_BYTES = 256 << 10 /* of code */
 };
 
 struct work {
@@ -27,8 +29,9 @@ static bool needs_certificate(const struct unit *unit)
 /* `certify check` tells of a `trust` that a good certificate makes needless. */
 static bool wants_check(const struct program *program, const struct unit *unit)
 {
-    return unit->standing == STANDING_CHECKED ||
-           (unit->standing == STANDING_TRUSTED && program->options.kind == LINK_FILES);
+    return unit->kind == UNIT_OBJECT &&
+           (unit->standing == STANDING_CHECKED ||
+            (unit->standing == STANDING_TRUSTED && program->options.kind == LINK_FILES));
 }
 
 static void refuse(struct unit *unit, const struct error *why)
@@ -71,14 +74,30 @@ static void *take_units(void *argument)
     return NULL;
 }
 
+static uint64_t code_size(const struct unit *unit)
+{
+    uint64_t size = 0;
+
+    FOR_EACH (section, unit->object.sections)
+        size += section->code ? section->size : 0;
+    return size;
+}
+
 bool program_check(struct program *program, unsigned jobs, struct error *error)
 {
     struct work work = {.program = program};
     pthread_t threads[MAX_THREADS];
     unsigned wanted = 0, started = 0;
+    uint64_t code = 0;
 
-    FOR_EACH (unit, program->units)
-        wanted += wants_check(program, unit);
+    FOR_EACH (unit, program->units) {
+        if (wants_check(program, unit)) {
+            wanted++;
+            code += code_size(unit);
+        }
+    }
+    if (code > LARGE_JOB_BYTES)
+        heap_expect_large_job();
     if (wanted > 1 && jobs == 0)
         jobs = get_nprocs();
     while (started + 1 < wanted && started + 1 < jobs && started < MAX_THREADS &&

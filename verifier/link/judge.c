@@ -76,6 +76,10 @@ static void judge_unit(struct judge *judge, struct unit *unit)
 {
     struct tally *tally = &judge->verdict->tally;
 
+    if (unit->contents && unit->standing != STANDING_UNUSED) {
+        judge_library(judge, unit);
+        return;
+    }
     switch (unit->standing) {
     case STANDING_CHECKED:
         judge_checked_unit(judge, unit);
@@ -100,6 +104,19 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* Each library has names of its own. */
+static void drop_repeated_imports(struct verdict *verdict)
+{
+    uint32_t kept = 0;
+
+    FOR_EACH (name, verdict->imports)
+        if (kept && strcmp(*name, verdict->imports.items[kept - 1]) == 0)
+            free(*name);
+        else
+            verdict->imports.items[kept++] = *name;
+    verdict->imports.count = kept;
+}
+
 static void list_imports(struct judge *judge)
 {
     FOR_EACH (unit, judge->program->units) {
@@ -113,6 +130,7 @@ static void list_imports(struct judge *judge)
         }
     }
     ARRAY_SORT(judge->verdict->imports, compare_strings);
+    drop_repeated_imports(judge->verdict);
 }
 
 static void require_some_code(struct judge *judge)
@@ -140,13 +158,41 @@ static void refuse_contracts_of_checked_code(struct judge *judge)
     }
 }
 
+static void open_judge(struct judge *judge, struct program *program, struct verdict *verdict)
+{
+    *judge = (struct judge){.program = program, .verdict = verdict};
+    *verdict = (struct verdict){0};
+    symbols_resolve(&judge->symbols, program);
+    bind_relaxations(judge);
+}
+
+static void close_judge(struct judge *judge)
+{
+    FOR_EACH (relaxation, judge->relaxations)
+        ARRAY_FREE(relaxation->selection.items);
+    ARRAY_FREE(judge->relaxations);
+    ARRAY_FREE(judge->functions.entries);
+    if (judge->causes)
+        htab_delete(judge->causes);
+    symbols_free(&judge->symbols);
+}
+
+void judge_images(struct program *program, struct verdict *verdict)
+{
+    struct judge judge;
+
+    open_judge(&judge, program, verdict);
+    FOR_EACH (unit, program->units)
+        if (unit->contents)
+            judge_library(&judge, unit);
+    close_judge(&judge);
+}
+
 void judge_program(struct program *program, struct verdict *verdict)
 {
-    struct judge judge = {.program = program, .verdict = verdict};
+    struct judge judge;
 
-    *verdict = (struct verdict){0};
-    symbols_resolve(&judge.symbols, program);
-    bind_relaxations(&judge);
+    open_judge(&judge, program, verdict);
     FOR_EACH (unit, program->units)
         judge_unit(&judge, unit);
     check_entry_points(&judge);
@@ -159,12 +205,5 @@ void judge_program(struct program *program, struct verdict *verdict)
         report_needless_relaxations(&judge);
         list_imports(&judge);
     }
-
-    FOR_EACH (relaxation, judge.relaxations)
-        ARRAY_FREE(relaxation->selection.items);
-    ARRAY_FREE(judge.relaxations);
-    ARRAY_FREE(judge.functions.entries);
-    if (judge.causes)
-        htab_delete(judge.causes);
-    symbols_free(&judge.symbols);
+    close_judge(&judge);
 }

@@ -59,6 +59,9 @@ void report_needless_relaxations(struct judge *judge);
 void discharge_obligations(struct judge *judge, struct unit *unit);
 void check_entry_points(struct judge *judge);
 
+/* libraries.c: for a library that has a manifest. */
+void judge_library(struct judge *judge, const struct unit *unit);
+
 /* restrictions.c */
 void enforce_restrictions(struct judge *judge);
 

@@ -1,5 +1,6 @@
 /* Discharges what each unit needs of others from what their definitions commit to. */
 #include "verifier/format/names.h"
+#include "verifier/link/contents.h"
 #include "verifier/link/judge.h"
 
 #include <inttypes.h>
@@ -311,6 +312,9 @@ void check_entry_points(struct judge *judge)
     FOR_EACH (unit, judge->program->units) {
         if (unit->standing != STANDING_CHECKED)
             continue;
+        if (unit->contents)
+            FOR_EACH (assignment, unit->contents->manifest.assignments)
+                check_replacement(judge, symbols_find(unit->contents->symbols, assignment->name));
         for (uint32_t i = 0; i < unit->object.symbols.count; i++)
             if (unit->globals[i] && unit->globals[i]->definition.unit == unit)
                 check_replacement(judge, unit->globals[i]);

@@ -1,6 +1,7 @@
 /* Loading: from files to units, each with its standing. */
 #include "verifier/link/program.h"
 
+#include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
 
 #include <fnmatch.h>
@@ -30,9 +31,21 @@ static bool path_matches(const char *glob, const char *path)
     return true;
 }
 
+static bool library_matches(const struct unit *unit, const char *glob)
+{
+    const struct contents *library = unit->within;
+    char *own = unit->member ? xasprintf("%s(%s)", unit->path, unit->member) : NULL;
+    bool matches = path_matches(glob, library->path) ||
+                   (library->file.soname && path_matches(glob, library->file.soname)) ||
+                   path_matches(glob, unit->name) || (own && path_matches(glob, own));
+
+    free(own);
+    return matches;
+}
+
 bool unit_matches(const struct unit *unit, const char *glob)
 {
-    if (path_matches(glob, unit->path) ||
+    if (path_matches(glob, unit->path) || (unit->within && library_matches(unit, glob)) ||
         (unit->library.soname && path_matches(glob, unit->library.soname)))
         return true;
     return unit->member && (path_matches(glob, unit->member) || path_matches(glob, unit->name));
@@ -148,6 +161,8 @@ bool program_add(struct program *program, struct source *archive, struct source 
         unit->standing = STANDING_TRUSTED;
     else
         unit->standing = unit->kind == UNIT_OBJECT ? STANDING_CHECKED : STANDING_REFUSED;
+    if (unit->kind == UNIT_LIBRARY && unit->standing == STANDING_REFUSED)
+        contents_load(program, &source->input);
     return true;
 }
 
@@ -196,7 +211,7 @@ bool program_add_file(struct program *program, const char *path, struct error *e
 
     if (!source_open(&source, path, error))
         return false;
-    if (source.input.kind == INPUT_OBJECT)
+    if (source.input.kind == INPUT_OBJECT || source.input.kind == INPUT_SHARED_LIBRARY)
         added = program_add(program, NULL, &source, error);
     else if (source.input.kind == INPUT_ARCHIVE)
         added = add_archive(program, &source, error);
@@ -204,8 +219,8 @@ bool program_add_file(struct program *program, const char *path, struct error *e
         added = fail(error, "%s: %s", path,
                      source.input.size ? "not an ELF object or an archive" : "the file is empty");
     else
-        added = fail(error, "%s: checking a linked file is not implemented yet; name its objects",
-                     path);
+        added = fail(
+            error, "%s: checking a linked program is not implemented yet; name its objects", path);
     input_close(&source.input);
     return added;
 }
@@ -226,11 +241,13 @@ void program_free(struct program *program)
         free(unit->name);
         free(unit->path);
         free(unit->member);
+        free(unit->thin_path);
         free(unit->remark);
         ARRAY_FREE(unit->link_open);
         interface_free(&unit->interface);
         certificate_free(&unit->certificate);
         unit_drop(unit);
+        contents_free(unit->contents);
     }
     ARRAY_FREE(program->units);
 }

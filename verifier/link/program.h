@@ -4,11 +4,11 @@
 
 #include "policylang/policy.h"
 #include "verifier/check/interface.h"
-#include "verifier/object/input.h"
+#include "verifier/format/manifest.h"
 
 enum unit_kind {
     UNIT_OBJECT,
-    UNIT_LIBRARY, /* shared: its object has only symbols */
+    UNIT_LIBRARY, /* shared: its object has only symbols, or nothing once it is checked */
     UNIT_SCRIPT   /* a linker script that may add code: its object is empty */
 };
 
@@ -21,9 +21,10 @@ enum standing {
 };
 
 struct unit {
-    char *name;   /* for people: "libz.a(crc32.o)" */
-    char *path;   /* of the file, or of its archive */
-    char *member; /* or NULL */
+    char *name;      /* for people: "libz.a(crc32.o)" */
+    char *path;      /* of the file, or of its archive */
+    char *member;    /* or NULL */
+    char *thin_path; /* of the member's own file, if its archive is thin; or NULL */
     enum unit_kind kind;
     enum standing standing;
     const struct statement *trust; /* the one that made it trusted */
@@ -35,6 +36,9 @@ struct unit {
     struct certificate certificate;
     struct interface interface;
     bool unreadable; /* the checker gave up */
+
+    struct contents *contents;     /* of a library that has a manifest, or NULL */
+    const struct contents *within; /* of the library that this object is part of, or NULL */
 
     ARRAY(struct open_site) link_open; /* sites that only linking shows to be open */
 
@@ -51,21 +55,14 @@ enum link_kind {
     LINK_EXECUTABLE
 };
 
-/* --defsym */
-struct symbol_assignment {
-    const char *name;
-    const char *target; /* NULL for a number */
-};
-
-typedef ARRAY(const char *) name_list;
-
 struct link_options {
     enum link_kind kind;
     bool probe;        /* a build system's question to the toolchain */
     name_list exports; /* of the linked file */
     name_list entries; /* symbols that the loader runs */
     name_list wrapped;
-    ARRAY(struct symbol_assignment) assignments;
+    assignment_list assignments;
+    const char *init, *fini; /* two of the entries */
 };
 
 struct program {
@@ -94,7 +91,7 @@ bool program_add(struct program *program, struct source *archive, struct source 
 bool program_add_member(struct program *program, struct source *archive,
                         const struct member *member, struct error *error);
 
-/* Adds an object, or every member of an archive. */
+/* Adds an object, a shared library, or every member of an archive. */
 bool program_add_file(struct program *program, const char *path, struct error *error);
 
 /* Reads each unit's certificate and checks its code, on up to `jobs` threads; 0 is one for each
@@ -105,8 +102,12 @@ void program_free(struct program *program);
 
 /* A glob with a slash is matched against the path, and one with none against its base name. Either
    may match a library's soname or a member's name instead, or both in the form "libz.a(crc32.o)".
- */
+   A part of a shared library also answers to whatever the library does. */
 bool unit_matches(const struct unit *unit, const char *glob);
+
+/* Whether a DT_NEEDED entry with this name means the unit, or any of the program's. */
+bool library_answers_to(const struct unit *unit, const char *needed);
+bool program_has_library(const struct program *program, const char *needed);
 
 /* Empties the unit, and makes it STANDING_UNUSED. */
 void unit_drop(struct unit *unit);
@@ -115,6 +116,12 @@ bool unit_has_code(const struct unit *unit);
 
 /* Its certificate is stale or has gaps, so the checker could not tell where its functions are. */
 bool unit_has_unchecked_code(const struct unit *unit);
+
+/* Its parts follow it in the program, as units of their own. */
+static inline bool unit_is_checked_library(const struct unit *unit)
+{
+    return unit->kind == UNIT_LIBRARY && unit->standing == STANDING_CHECKED;
+}
 
 static inline bool unit_discards(const struct unit *unit, struct position position)
 {

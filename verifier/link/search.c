@@ -46,6 +46,12 @@ static bool any_global_is_entry(const struct search *search)
            (link_is_partial(search->judge) && search->statement->exceptions.count == 0);
 }
 
+static bool is_way_in(const struct unit *unit, const struct global *global, bool any_global)
+{
+    return (any_global && (!unit->within || global->exported)) || global->run_by_loader ||
+           global_known_to_foreign(global);
+}
+
 static void visit_entry_points(struct search *search)
 {
     struct program *program = search->judge->program;
@@ -58,7 +64,7 @@ static void visit_entry_points(struct search *search)
     FOR_EACH (unit, program->units) {
         for (uint32_t i = 0; unit->standing == STANDING_CHECKED && i < unit->object.symbols.count;
              i++)
-            if (unit->globals[i] && (any_global || global_known_to_foreign(unit->globals[i]))) {
+            if (unit->globals[i] && is_way_in(unit, unit->globals[i], any_global)) {
                 struct binding binding = symbols_bind(&search->judge->symbols, unit, i);
                 if (binding.unit == unit)
                     visit(search, reach_binding_node(search->reach, binding), VISIT_CERTAIN,

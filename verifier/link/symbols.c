@@ -1,5 +1,7 @@
 #include "verifier/link/symbols.h"
 
+#include "verifier/link/contents.h"
+
 #include <libiberty/objalloc.h>
 #include <string.h>
 
@@ -89,15 +91,23 @@ static enum strength strength_of(const struct unit *unit, const struct symbol *s
     return symbol->binding == BINDING_WEAK ? STRENGTH_WEAK : STRENGTH_STRONG;
 }
 
-static bool replaces(const struct program *program, const struct unit *unit,
+/* Files that are checked together may belong to different programs. */
+static bool is_loose(const struct symbol_table *table)
+{
+    return !table->library && table->program->options.kind == LINK_FILES;
+}
+
+static bool replaces(const struct symbol_table *table, const struct unit *unit,
                      const struct symbol *symbol, struct binding old)
 {
-    enum strength strength = strength_of(unit, symbol), held = strength_of(old.unit, old.symbol);
+    bool is_shared = old.symbol && (!old.unit || old.unit->within != table->library);
+    enum strength strength = strength_of(unit, symbol);
+    enum strength held = is_shared ? STRENGTH_SHARED : strength_of(old.unit, old.symbol);
 
     if (strength == STRENGTH_NONE || held == STRENGTH_NONE)
         return strength > held;
     /* ld loads no member for a name that an object defines. */
-    if (program->options.kind == LINK_FILES && !unit->member != !old.unit->member)
+    if (is_loose(table) && !is_shared && !unit->member != !old.unit->member)
         return !unit->member;
     if (strength == STRENGTH_COMMON && held == STRENGTH_COMMON)
         return symbol->size > old.symbol->size;
@@ -108,7 +118,7 @@ static bool replaces(const struct program *program, const struct unit *unit,
 static void discard_copies(struct symbol_table *table, struct unit *unit, htab_t kept_groups)
 {
     unit->discarded = allocate(table, unit->object.sections.count);
-    if (table->program->options.kind == LINK_FILES)
+    if (is_loose(table))
         return;
     FOR_EACH (section, unit->object.sections)
         if (section->group && htab_find(kept_groups, section->group))
@@ -129,7 +139,9 @@ static void enter_symbols(struct symbol_table *table, struct unit *unit)
                                     : intern(table, symbol->name);
         unit->globals[symbol - unit->object.symbols.items] = global;
         global->known_to |= 1U << unit->standing;
-        if (replaces(table->program, unit, symbol, global->definition)) {
+        if (unit->kind == UNIT_LIBRARY && !global->shared.symbol)
+            global->shared = (struct binding){global->definition.name, unit, symbol};
+        if (replaces(table, unit, symbol, global->definition)) {
             global->definition.unit = unit;
             global->definition.symbol = symbol;
         }
@@ -137,14 +149,14 @@ static void enter_symbols(struct symbol_table *table, struct unit *unit)
 }
 
 /* An assignment may name the result of a later one, so the list is gone through once for each. */
-static void apply_assignments(struct symbol_table *table, const struct link_options *options)
+static void apply_assignments(struct symbol_table *table, const assignment_list *assignments)
 {
-    FOR_EACH (assignment, options->assignments)
+    FOR_EACH (assignment, *assignments)
         intern(table, assignment->name)->definition =
             (struct binding){assignment->name, NULL, &linker_symbol};
     for (bool changed = true; changed;) {
         changed = false;
-        FOR_EACH (assignment, options->assignments) {
+        FOR_EACH (assignment, *assignments) {
             struct binding *own = &intern(table, assignment->name)->definition;
             if (!assignment->target || own->unit)
                 continue;
@@ -167,39 +179,173 @@ static void complete_undefined(struct symbol_table *table, struct unit *unit)
         const struct global *plain = symbols_find(table, global->definition.name);
         if (plain && plain->definition.symbol)
             global->definition = plain->definition;
-        else if (table->program->options.kind != LINK_ONE_UNIT &&
+        else if ((table->library || table->program->options.kind != LINK_ONE_UNIT) &&
                  policy_toolchain_has(table->program->policy, TOOLCHAIN_SYMBOLS, global->key))
             global->definition.symbol = &linker_symbol;
     }
+}
+
+static void open_table(struct symbol_table *table, const struct program *program,
+                       const struct contents *library, const name_list *wrapped)
+{
+    *table = (struct symbol_table){
+        program, library, htab_create(1024, hash_global, global_has_key, NULL), objalloc_create()};
+    if (!table->storage)
+        xmalloc_failed(sizeof *table->storage);
+    FOR_EACH (name, *wrapped) {
+        intern(table, *name)->wrapper = intern_prefixed(table, "__wrap_", *name);
+        intern_prefixed(table, "__real_", *name)->wrapper = intern(table, *name);
+    }
+}
+
+void symbols_resolve_library(struct symbol_table *table, struct program *program,
+                             const struct contents *library)
+{
+    htab_t kept_groups = htab_create(0, htab_hash_string, htab_eq_string, NULL);
+
+    open_table(table, program, library, &library->manifest.wrapped);
+    for (uint32_t i = 0; i < library->units.count; i++) {
+        discard_copies(table, contents_unit(program, library, i), kept_groups);
+        enter_symbols(table, contents_unit(program, library, i));
+    }
+    apply_assignments(table, &library->manifest.assignments);
+    for (uint32_t i = 0; i < library->units.count; i++)
+        complete_undefined(table, contents_unit(program, library, i));
+    htab_delete(kept_groups);
+}
+
+static struct global *intern_versioned(struct symbol_table *table,
+                                       const struct dynamic_symbol *symbol)
+{
+    char *prefix = concat(symbol->name, "@", NULL);
+    struct global *global = intern_prefixed(table, prefix, symbol->version);
+
+    free(prefix);
+    return global;
+}
+
+static void offer_export(struct global *global, struct binding definition)
+{
+    if (!global->shared.symbol)
+        global->shared = definition;
+    if (!global->definition.symbol)
+        global->definition = definition;
+}
+
+static void mark_loader_entry(const struct contents *library, const char *name, uint64_t address)
+{
+    struct global *global = symbols_find(library->symbols, name);
+
+    if (global && address)
+        global->run_by_loader = true;
+}
+
+/* Only a library's exports are names in the program. */
+static void enter_library(struct symbol_table *table, struct program *program,
+                          struct contents *library)
+{
+    library->symbols = allocate(table, sizeof *library->symbols);
+    symbols_resolve_library(library->symbols, program, library);
+    mark_loader_entry(library, library->manifest.init, library->file.init);
+    mark_loader_entry(library, library->manifest.fini, library->file.fini);
+    FOR_EACH (name, library->exports) {
+        struct global *own = intern(library->symbols, name->key);
+
+        own->exported = true;
+        if (!own->definition.symbol)
+            own->definition.symbol = &linker_symbol;
+        if (!name->symbol->old_version)
+            offer_export(intern(table, name->symbol->name), own->definition);
+        if (name->symbol->version)
+            offer_export(intern_versioned(table, name->symbol), own->definition);
+    }
+}
+
+/* The loader looks in the output's exports first, and then in each library in turn. */
+static struct binding loader_binding(struct symbol_table *table,
+                                     const struct dynamic_symbol *symbol)
+{
+    const struct global *plain = intern(table, symbol->name);
+    const struct global *versioned = symbol->version ? intern_versioned(table, symbol) : plain;
+    struct binding own = plain->definition;
+
+    if (plain->exported || (is_loose(table) && own.symbol && !own.symbol->hidden))
+        return own;
+    return versioned->shared.symbol ? versioned->shared : plain->shared;
+}
+
+static void bind_imports(struct symbol_table *table, const struct contents *library)
+{
+    FOR_EACH (name, library->imports) {
+        struct global *own = intern(library->symbols, name->key);
+        struct binding bound = loader_binding(table, name->symbol);
+
+        intern(table, name->symbol->name)->known_to |= own->known_to;
+        if (is_loose(table) && name->symbol->defined)
+            continue;
+        if (bound.symbol)
+            own->definition = bound;
+        else if (own->definition.unit && !name->symbol->defined)
+            own->definition = (struct binding){own->definition.name, NULL, NULL};
+    }
+}
+
+/* An export may replace a function that foreign code calls. */
+static void share_foreign_uses(struct symbol_table *table, const struct contents *library)
+{
+    FOR_EACH (name, library->exports)
+        intern(library->symbols, name->key)->known_to |=
+            intern(table, name->symbol->name)->known_to;
+}
+
+static void resolve_libraries(struct symbol_table *table, const struct program *program)
+{
+    FOR_EACH (name, program->options.exports) {
+        struct global *global = symbols_find(table, *name);
+        if (global)
+            global->exported = global->definition.symbol != NULL;
+    }
+    FOR_EACH (unit, program->units)
+        if (unit_is_checked_library(unit))
+            bind_imports(table, unit->contents);
+    FOR_EACH (unit, program->units)
+        if (unit_is_checked_library(unit))
+            share_foreign_uses(table, unit->contents);
 }
 
 void symbols_resolve(struct symbol_table *table, struct program *program)
 {
     htab_t kept_groups = htab_create(0, htab_hash_string, htab_eq_string, NULL);
 
-    *table = (struct symbol_table){program, htab_create(1024, hash_global, global_has_key, NULL),
-                                   objalloc_create()};
-    if (!table->storage)
-        xmalloc_failed(sizeof *table->storage);
-    FOR_EACH (name, program->options.wrapped) {
-        intern(table, *name)->wrapper = intern_prefixed(table, "__wrap_", *name);
-        intern_prefixed(table, "__real_", *name)->wrapper = intern(table, *name);
-    }
+    open_table(table, program, NULL, &program->options.wrapped);
     FOR_EACH (unit, program->units) {
+        if (unit->within && unit->standing != STANDING_UNUSED)
+            continue;
         discard_copies(table, unit, kept_groups);
         enter_symbols(table, unit);
+        if (unit_is_checked_library(unit))
+            enter_library(table, program, unit->contents);
     }
-    apply_assignments(table, &program->options);
+    apply_assignments(table, &program->options.assignments);
     FOR_EACH (unit, program->units)
-        if (unit->standing == STANDING_CHECKED)
+        if (unit->standing == STANDING_CHECKED && !unit->within)
             complete_undefined(table, unit);
+    resolve_libraries(table, program);
     htab_delete(kept_groups);
+}
+
+static void close_table(struct symbol_table *table)
+{
+    htab_delete(table->globals);
+    objalloc_free(table->storage);
 }
 
 void symbols_free(struct symbol_table *table)
 {
-    htab_delete(table->globals);
-    objalloc_free(table->storage);
+    FOR_EACH (unit, table->program->units)
+        if (!table->library && unit_is_checked_library(unit))
+            close_table(unit->contents->symbols);
+    close_table(table);
 }
 
 struct binding symbols_bind(const struct symbol_table *table, struct unit *unit, uint32_t index)
@@ -210,8 +356,7 @@ struct binding symbols_bind(const struct symbol_table *table, struct unit *unit,
     if (!global)
         return (struct binding){symbol->name, unit,
                                 symbol->section == SECTION_UNDEFINED ? &linker_symbol : symbol};
-    /* Files that are checked together may belong to different programs. */
-    if (table->program->options.kind == LINK_FILES && strength_of(unit, symbol) == STRENGTH_STRONG)
+    if (is_loose(table) && !unit->within && strength_of(unit, symbol) == STRENGTH_STRONG)
         return (struct binding){global->definition.name, unit, symbol};
     return global->definition;
 }

@@ -16,16 +16,29 @@ struct global {
     struct global *wrapper; /* what an undefined symbol of this name stands for instead */
     uint8_t known_to;       /* a bit for the standing of each unit that uses or defines it */
     bool imported;          /* checked code uses it, and nothing defines it */
+    bool exported;          /* by the linked file that it belongs to */
+    bool run_by_loader;     /* as a library's DT_INIT or DT_FINI */
+    struct binding shared;  /* its first definition in a shared library */
+
+    /* What the audit of a library has seen of its uses. */
+    bool bound_inside;
+    uint32_t dynamic_symbol; /* or 0 */
 };
 
+/* The names of one link. A checked library has a table of its own. */
 struct symbol_table {
     const struct program *program;
+    const struct contents *library; /* or NULL */
     htab_t globals;
     struct objalloc *storage;
 };
 
 /* Also fills in each unit's `globals` and `discarded`. */
 void symbols_resolve(struct symbol_table *table, struct program *program);
+
+/* Likewise for a library's units alone, as its own link left them. */
+void symbols_resolve_library(struct symbol_table *table, struct program *program,
+                             const struct contents *library);
 void symbols_free(struct symbol_table *table);
 
 /* NULL if no unit mentions the name. */

@@ -88,10 +88,12 @@ static char *find_file(struct toolchain *toolchain, const char *name, struct sta
     return NULL;
 }
 
-static bool is_found_by_compiler(struct toolchain *toolchain, const char *path)
+static bool is_found_as(struct toolchain *toolchain, const char *path, const char *name)
 {
     struct stat given, own;
-    char *found = find_file(toolchain, lbasename(path), &own);
+    char *found = policy_toolchain_has(toolchain->policy, TOOLCHAIN_FILES, name)
+                      ? find_file(toolchain, name, &own)
+                      : NULL;
     bool same = found && stat(path, &given) == 0 && given.st_dev == own.st_dev &&
                 given.st_ino == own.st_ino;
 
@@ -99,16 +101,45 @@ static bool is_found_by_compiler(struct toolchain *toolchain, const char *path)
     return same;
 }
 
+/* The loader knows "libitm.so" as "libitm.so.1". */
+static bool is_found_by_compiler(struct toolchain *toolchain, const char *path)
+{
+    const char *name = lbasename(path), *version = strstr(name, ".so.");
+    char *stem = version ? xstrndup(name, version + strlen(".so") - name) : NULL;
+    bool found = is_found_as(toolchain, path, name) || (stem && is_found_as(toolchain, path, stem));
+
+    free(stem);
+    return found;
+}
+
 bool toolchain_owns(struct toolchain *toolchain, const char *path)
 {
     if (!toolchain->last_path || strcmp(toolchain->last_path, path) != 0) {
         free(toolchain->last_path);
         toolchain->last_path = xstrdup(path);
-        toolchain->last_owned =
-            policy_toolchain_has(toolchain->policy, TOOLCHAIN_FILES, lbasename(path)) &&
-            is_found_by_compiler(toolchain, path);
+        toolchain->last_owned = is_found_by_compiler(toolchain, path);
     }
     return toolchain->last_owned;
+}
+
+char *toolchain_path(struct toolchain *toolchain, const char *name)
+{
+    struct stat status;
+    char *path = strchr(name, '/') ? NULL : find_file(toolchain, name, &status);
+
+    if (path && toolchain_owns(toolchain, path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+bool toolchain_provides(struct toolchain *toolchain, const char *needed)
+{
+    char *path = toolchain_path(toolchain, needed);
+    bool provided = path != NULL;
+
+    free(path);
+    return provided;
 }
 
 /* A library that cannot be read offers no names, which only leaves more unproved. */

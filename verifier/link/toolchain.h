@@ -11,6 +11,12 @@ void toolchain_free(struct toolchain *toolchain);
 /* Whether the file has a standard name, and is the one that the compiler finds by that name. */
 bool toolchain_owns(struct toolchain *toolchain, const char *path);
 
+/* Where the compiler finds its own file of this standard name, or NULL. The caller frees it. */
+char *toolchain_path(struct toolchain *toolchain, const char *name);
+
+/* Whether a DT_NEEDED entry with this name means one of the toolchain's libraries. */
+bool toolchain_provides(struct toolchain *toolchain, const char *needed);
+
 /* Whether one of the toolchain's shared libraries defines `name`, be it in the program or not. */
 bool toolchain_defines(struct toolchain *toolchain, const char *name);
 void toolchain_offer_names(struct toolchain *toolchain, struct nearest *nearest);

@@ -42,6 +42,8 @@ struct verdict {
 
 /* The program's units must have been checked. The verdict points into them and the policy. */
 void judge_program(struct program *program, struct verdict *verdict);
+/* Reports only what the audits of its libraries found. Its units need not have been checked. */
+void judge_images(struct program *program, struct verdict *verdict);
 void verdict_free(struct verdict *verdict);
 
 /* NULL if the site is in no function, or in one with no name. */

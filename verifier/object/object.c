@@ -50,6 +50,8 @@ static bool read_section(struct object *object, const Elf64_Shdr *header, struct
     if (header->sh_type == SHT_GROUP)
         return true;
     place_section(section, header->sh_flags);
+    if (section->merged && header->sh_entsize <= SECTION_SIZE_LIMIT)
+        section->entry_size = (uint32_t)header->sh_entsize;
     object->lto_bytecode |= startswith(section->name, ".gnu.lto_");
     if (!section->loaded && !section_is_certificate(section->name))
         return true;

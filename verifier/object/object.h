@@ -37,10 +37,12 @@ struct section {
     const uint8_t *bytes; /* NULL if it has no contents, or is neither loaded nor certify's own */
     uint32_t size;        /* of code; saturates for huge data */
     uint32_t alignment;
+    uint32_t entry_size; /* of a constant, or a character, if the section is merged */
     bool loaded;
     bool code;     /* executable once linked, by its flags or by its name */
     bool readonly; /* not writable once linked and relocated, by both its flags and its name */
     bool merged;   /* SHF_MERGE: the linker may rearrange it */
+    bool strings;  /* SHF_STRINGS: what is merged are strings, each ending in a zero character */
     bool thread_local;
     bool linkonce; /* .gnu.linkonce.*: of sections with this name the linker keeps the first */
     /* It reaches beyond this object: its flags make all of .rodata writable, say, or its name puts
@@ -94,6 +96,12 @@ static inline bool symbol_in_section(const struct symbol *symbol)
 /* Reads one object file. verifier/object/input.h reads archives and tells files' kinds apart. */
 bool object_load(const char *path, struct object *object, struct error *error);
 void object_free(struct object *object);
+
+/* Appends a relocation, unless its type is unknown or it is out of range. The caller keeps them in
+   order. */
+bool section_add_relocation(struct section *section, uint64_t offset, uint32_t type,
+                            uint32_t symbol, int64_t addend, uint32_t last_symbol,
+                            struct error *error);
 
 /* The index of the first relocation that starts at `offset` or later; perhaps their count. */
 uint32_t section_relocations_from(const struct section *section, uint32_t offset);

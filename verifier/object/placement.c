@@ -145,6 +145,7 @@ void place_section(struct section *section, uint64_t flags)
     if (output == OUTPUT_WRITABLE || output == OUTPUT_LINKER_TABLE || section->thread_local)
         section->readonly = false;
     section->merged = flags & SHF_MERGE;
+    section->strings = flags & SHF_STRINGS;
     section->called_by_loader = output == OUTPUT_CALLED;
     section->intrusive = is_intrusive(output, flags);
 }

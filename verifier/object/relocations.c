@@ -93,20 +93,20 @@ static void sort_relocations(struct relocation *items, size_t count)
     free(tail);
 }
 
-static bool add_relocation(const Elf64_Rela *entry, uint32_t last_symbol, struct section *section,
-                           struct error *error)
+bool section_add_relocation(struct section *section, uint64_t offset, uint32_t type,
+                            uint32_t symbol, int64_t addend, uint32_t last_symbol,
+                            struct error *error)
 {
-    uint32_t type = ELF64_R_TYPE(entry->r_info), symbol = ELF64_R_SYM(entry->r_info);
     struct form form = type < COUNT_OF(forms) ? forms[type] : (struct form){0};
 
     if (!form.known)
         return fail(error, "a relocation has the unknown type %u", type);
-    if (entry->r_offset > section->size || form.size > section->size - entry->r_offset)
-        return fail(error, "a relocation at %#lx lies outside it", entry->r_offset);
+    if (offset > section->size || form.size > section->size - offset)
+        return fail(error, "a relocation at %#lx lies outside it", offset);
     if (symbol > last_symbol)
-        return fail(error, "the relocation at %#lx names no symbol", entry->r_offset);
-    *ARRAY_PUSH(section->relocations) = (struct relocation){.addend = entry->r_addend,
-                                                            .offset = (uint32_t)entry->r_offset,
+        return fail(error, "the relocation at %#lx names no symbol", offset);
+    *ARRAY_PUSH(section->relocations) = (struct relocation){.addend = addend,
+                                                            .offset = (uint32_t)offset,
                                                             .symbol = symbol,
                                                             .type = (uint16_t)type,
                                                             .kind = form.kind,
@@ -132,7 +132,9 @@ bool relocations_read(const struct object_storage *storage, const Elf64_Shdr *ta
         Elf64_Rela entry;
 
         memcpy(&entry, entries + i * sizeof entry, sizeof entry);
-        if (!add_relocation(&entry, storage->symbol_count, section, error))
+        if (!section_add_relocation(section, entry.r_offset, ELF64_R_TYPE(entry.r_info),
+                                    ELF64_R_SYM(entry.r_info), entry.r_addend,
+                                    storage->symbol_count, error))
             return false;
     }
     sort_relocations(section->relocations.items, count);

@@ -325,6 +325,22 @@ static bool select_entry(struct unwind_frames *frames, struct position at)
     return true;
 }
 
+bool unwind_may_end_at(struct unwind_table *table, struct position at, const uint8_t *end)
+{
+    struct unwind_frames *frames = table->frames;
+
+    if (!select_entry(frames, at))
+        return false;
+
+    const struct common_entry *common = &frames->commons.items[frames->current->common];
+    struct machine machine = {
+        .frames = frames, .common = common, .program = frames->current->program};
+    frames->remembered.count = 0;
+    while (machine.program.next < end && cursor_left(&machine.program))
+        step(&machine);
+    return machine.program.failed || machine.program.next == end;
+}
+
 const struct unwind_row *unwind_row_at(struct unwind_table *table, struct position at)
 {
     struct unwind_frames *frames = table->frames;

@@ -231,7 +231,7 @@ static bool put_in_order(struct unwind_table *table, struct error *error)
     return true;
 }
 
-static bool holds_frames(const struct section *section)
+bool section_holds_frames(const struct section *section)
 {
     size_t stem = strlen(".eh_frame");
 
@@ -248,7 +248,7 @@ bool unwind_read(const struct object *object, struct unwind_table *table, struct
     FOR_EACH (section, object->sections)
         reader.handlers_budget += section->bytes ? section->size : 0;
     for (uint32_t i = 0; read && i < object->sections.count; i++)
-        if (holds_frames(&object->sections.items[i]))
+        if (section_holds_frames(&object->sections.items[i]))
             read = read_section(&reader, object, i);
     if (read && put_in_order(table, error))
         return true;

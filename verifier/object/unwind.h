@@ -42,12 +42,19 @@ struct unwind_table {
     struct unwind_frames *frames;
 };
 
+/* Whether the linker makes it a part of .eh_frame. */
+bool section_holds_frames(const struct section *section);
+
 /* Fails if the tables are malformed, or use an encoding that is not supported. */
 bool unwind_read(const struct object *object, struct unwind_table *table, struct error *error);
 void unwind_free(struct unwind_table *table);
 
 /* The row in force at `at`, or NULL if no entry covers it. It lasts until the next lookup. */
 const struct unwind_row *unwind_row_at(struct unwind_table *table, struct position at);
+
+/* Whether the entry for the code at `at` can be cut off at `end`, in its section's bytes, without
+   splitting an instruction that the rows depend on. */
+bool unwind_may_end_at(struct unwind_table *table, struct position at, const uint8_t *end);
 
 /* The range that covers `at`, or NULL. */
 const struct landing_range *unwind_landing_at(const struct unwind_table *table, struct position at);

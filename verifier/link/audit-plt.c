@@ -1,0 +1,115 @@
+/* The code that the linker writes itself. */
+#include "verifier/link/audit.h"
+
+enum {
+    FIELD_SIZE = 4
+};
+
+/* Each number is where a field starts, or 0 if the form has none. */
+static const struct plt_form {
+    struct pattern pattern;
+    uint8_t module; /* push the slot by which the loader knows this library */
+    uint8_t slot;   /* jump through a slot */
+    uint8_t index;  /* push the number of a relocation */
+    uint8_t header; /* jump to the form that calls the loader */
+    uint8_t lazy_start;
+} forms[] = {
+    {PATTERN("\xff\x35____\xff\x25____\x0f\x1f\x40\x00"), .module = 2, .slot = 8},
+    {PATTERN("\xff\x25____\x68____\xe9____"), .slot = 2, .index = 7, .header = 12, .lazy_start = 6},
+    {PATTERN("\xff\x25____\x66\x90"), .slot = 2},
+    /* With endbr64: for TLS descriptors, and the two halves of an entry under IBT. */
+    {PATTERN("\xf3\x0f\x1e\xfa\xff\x35____\xff\x25____"), .module = 6, .slot = 12},
+    {PATTERN("\xf3\x0f\x1e\xfa\x68____\xe9____\x66\x90"), .index = 5, .header = 10},
+    {PATTERN("\xf3\x0f\x1e\xfa\xff\x25____\x66\x0f\x1f\x44\x00\x00"), .slot = 6}};
+
+struct plt_entry {
+    const struct plt_form *form; /* NULL if there is no entry */
+    uint64_t module, slot, index, header;
+};
+
+static uint64_t field_target(const uint8_t *bytes, uint64_t address, unsigned field)
+{
+    return field ? address + field + FIELD_SIZE + signed_field(bytes + field, FIELD_SIZE)
+                 : UNPLACED;
+}
+
+static struct plt_entry entry_at(const struct linked_file *file, uint64_t address)
+{
+    const struct segment *segment = linked_segment(file, address, 1);
+    uint64_t left = segment && segment->executable ? linked_bytes_left(file, address) : 0;
+    const uint8_t *bytes = linked_bytes(file, address, left);
+
+    for (const struct plt_form *form = forms; form < forms + COUNT_OF(forms); form++)
+        if (pattern_matches(form->pattern, bytes, left))
+            return (struct plt_entry){form, field_target(bytes, address, form->module),
+                                      field_target(bytes, address, form->slot),
+                                      signed_field(bytes + form->index, FIELD_SIZE),
+                                      field_target(bytes, address, form->header)};
+    return (struct plt_entry){0};
+}
+
+static bool calls_loader(const struct linked_file *file, struct plt_entry entry, uint64_t slot)
+{
+    return entry.form && file->plt_got && entry.module == file->plt_got + ABI_WORD &&
+           entry.slot == slot;
+}
+
+static bool calls_resolver(const struct linked_file *file, struct plt_entry entry)
+{
+    return calls_loader(file, entry, file->plt_got + ABI_WORD + ABI_WORD);
+}
+
+bool is_tls_trampoline(const struct audit *audit, uint64_t address)
+{
+    return audit->file->tls_got &&
+           calls_loader(audit->file, entry_at(audit->file, address), audit->file->tls_got);
+}
+
+/* An entry's own slot starts out pointing at the entry's lazy half. */
+static bool is_well_formed(const struct audit *audit, struct plt_entry entry, uint64_t address)
+{
+    const struct linked_file *file = audit->file;
+
+    if (!entry.form)
+        return false;
+    if (entry.form->module)
+        return calls_resolver(file, entry) || is_tls_trampoline(audit, address);
+    if (!entry.form->index)
+        return linked_relocation_at(file, entry.slot);
+    if (entry.index >= file->lazy_slots.count ||
+        !calls_resolver(file, entry_at(file, entry.header)))
+        return false;
+
+    uint64_t slot = file->lazy_slots.items[entry.index];
+    return (!entry.form->slot || entry.slot == slot) &&
+           linked_word_is(file, slot, address + entry.form->lazy_start);
+}
+
+uint64_t plt_entry_size(const struct audit *audit, uint64_t address)
+{
+    struct plt_entry entry = entry_at(audit->file, address);
+
+    return is_well_formed(audit, entry, address) ? entry.form->pattern.size : 0;
+}
+
+uint64_t plt_slot(const struct audit *audit, uint64_t address)
+{
+    struct plt_entry entry = entry_at(audit->file, address);
+
+    return entry.form && !entry.form->module ? entry.slot : UNPLACED;
+}
+
+bool is_bound_lazily(const struct audit *audit, const struct dynamic_relocation *relocation)
+{
+    uint64_t first =
+        signed_field(linked_bytes(audit->file, relocation->address, ABI_WORD), ABI_WORD);
+
+    for (const struct plt_form *form = forms; form < forms + COUNT_OF(forms); form++) {
+        struct plt_entry entry = entry_at(audit->file, first - form->lazy_start);
+
+        if (form->index && entry.form == form && entry.index == relocation->lazy_index &&
+            is_well_formed(audit, entry, first - form->lazy_start))
+            return true;
+    }
+    return false;
+}

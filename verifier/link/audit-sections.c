@@ -1,0 +1,208 @@
+/* Each section that the link kept is where the manifest says, in the kind of memory that the
+   checker took it to be in. */
+#include "verifier/check/code.h"
+#include "verifier/link/audit.h"
+
+#include <string.h>
+
+/* Offsets in thread-local storage are claimed as addresses from here on. */
+#define TLS_SPACE (2 * LINKED_ADDRESS_LIMIT)
+
+enum {
+    OPCODE_RETURN = 0xc3
+};
+
+/* The sections that the linker pastes into the body of _init, or of _fini. */
+struct pasted_body {
+    const char *name;
+    uint64_t end; /* of the last one, if that runs on into the next; otherwise 0 */
+};
+
+struct section_audit {
+    struct audit *audit;
+    struct pasted_body bodies[2];
+    uint64_t called_bytes;
+};
+
+static bool stays_constant(const struct linked_file *file, const struct segment *segment,
+                           struct stretch stretch)
+{
+    uint64_t end = stretch_end(file->relro) & -LINKED_PAGE_SIZE;
+
+    return !segment->writable ||
+           (stretch.address >= file->relro.address && stretch_end(stretch) <= end);
+}
+
+static bool starts_as_zeros(struct audit *audit, struct stretch stretch)
+{
+    uint64_t stored = linked_bytes_left(audit->file, stretch.address);
+
+    stored = stored < stretch.size ? stored : stretch.size;
+    return audit_spend(audit, stored) &&
+           is_all_zeros(linked_bytes(audit->file, stretch.address, stored), stored);
+}
+
+static bool check_memory(struct audit *audit, const struct unit *unit,
+                         const struct section *section, struct stretch stretch)
+{
+    const struct segment *segment = linked_segment(audit->file, stretch.address, stretch.size);
+
+    if (!segment || (section->bytes ? !linked_bytes(audit->file, stretch.address, stretch.size)
+                                    : !starts_as_zeros(audit, stretch)))
+        return VIOLATION(audit, LAYOUT, "'%s' of %s is not at %#" PRIx64, section->name, unit->path,
+                         stretch.address);
+    if (section->code && !segment->executable)
+        VIOLATION(audit, LAYOUT, "'%s' of %s is not executable", section->name, unit->path);
+    if (!section->code && segment->executable && segment != audit->file->segments.items)
+        VIOLATION(audit, CODE, "the data in '%s' of %s is executable", section->name, unit->path);
+    if ((section->readonly || section->called_by_loader) && unit->standing == STANDING_CHECKED &&
+        !stays_constant(audit->file, segment, stretch))
+        DOUBT(audit, WRITABLE, "'%s' of %s stays as it is: its memory is writable", section->name,
+              unit->path);
+    return true;
+}
+
+/* Only the start of the template is in the file. The rest takes no addresses of the library's. */
+static bool check_thread_local(struct audit *audit, const struct unit *unit,
+                               const struct section *section, struct stretch stretch)
+{
+    const struct linked_file *file = audit->file;
+    uint64_t offset = stretch.address - file->tls.address;
+
+    if (!stretch_holds(file->tls, stretch.address, stretch.size) || section->code ||
+        section->called_by_loader ||
+        (section->bytes ? offset + stretch.size > file->tls_file_size
+                        : offset < file->tls_file_size))
+        return VIOLATION(audit, LAYOUT, "'%s' of %s is not thread-local", section->name,
+                         unit->path);
+    audit_claim(audit, TLS_SPACE + offset, stretch.size, section->name);
+    return section->bytes;
+}
+
+static void check_called(struct section_audit *walk, const struct unit *unit,
+                         const struct section *section, struct stretch stretch)
+{
+    const struct linked_file *file = walk->audit->file;
+
+    walk->called_bytes += stretch.size;
+    if ((stretch.address | stretch.size) % ABI_WORD ||
+        (!stretch_holds(file->init_array, stretch.address, stretch.size) &&
+         !stretch_holds(file->fini_array, stretch.address, stretch.size)))
+        VIOLATION(walk->audit, ENTRY, "the loader does not call '%s' of %s", section->name,
+                  unit->path);
+}
+
+/* The toolchain's part of such a body has no end of its own, unless it is the last. */
+static void check_pasted(struct section_audit *walk, const struct unit *unit,
+                         const struct section *section, struct stretch stretch)
+{
+    struct pasted_body *body = &walk->bodies[strcmp(section->name, walk->bodies[0].name) != 0];
+    bool runs_on = unit->standing != STANDING_CHECKED &&
+                   !(section->bytes && section->bytes[section->size - 1] == OPCODE_RETURN);
+
+    if (body->end && (body->end != stretch.address || !section->code))
+        VIOLATION(walk->audit, ENTRY, "the parts of '%s' do not follow each other", body->name);
+    body->end = runs_on ? stretch_end(stretch) : 0;
+}
+
+/* ld turns these round, as it moves them into the arrays that run in the other direction. */
+static bool is_reversed(const struct section *section)
+{
+    return section->called_by_loader && section->size % ABI_WORD == 0 &&
+           (strncmp(section->name, ".ctors", strlen(".ctors")) == 0 ||
+            strncmp(section->name, ".dtors", strlen(".dtors")) == 0);
+}
+
+static void check_section(struct section_audit *walk, struct unit *unit,
+                          const struct section *section, uint64_t address)
+{
+    struct audit *audit = walk->audit;
+    struct stretch stretch = {address, section->size};
+
+    if (address % section->alignment && section->size)
+        VIOLATION(audit, LAYOUT, "'%s' of %s is misaligned", section->name, unit->path);
+    if (section->size || section->code)
+        if (!section->thread_local || section->bytes)
+            audit_claim(audit, address, section->size, section->name);
+    if (!section->size ||
+        (section->thread_local && !check_thread_local(audit, unit, section, stretch)) ||
+        !check_memory(audit, unit, section, stretch))
+        return;
+    if (section->called_by_loader)
+        check_called(walk, unit, section, stretch);
+    if (section_is_run_in_place(section))
+        check_pasted(walk, unit, section, stretch);
+    if (!section->bytes)
+        return;
+    if (!is_reversed(section))
+        audit_contents(audit, unit, section, 0, section->size, address);
+    for (uint32_t at = 0; is_reversed(section) && at < section->size; at += ABI_WORD)
+        audit_contents(audit, unit, section, at, at + ABI_WORD,
+                       stretch_end(stretch) - ABI_WORD - at);
+}
+
+static void check_placements(struct section_audit *walk, struct unit *unit)
+{
+    FOR_EACH (placement, audit_input(walk->audit, unit)->sections) {
+        if (placement->index >= unit->object.sections.count ||
+            !unit->object.sections.items[placement->index].loaded ||
+            unit->discarded[placement->index]) {
+            VIOLATION(walk->audit, LAYOUT, "a section of %s is placed that no link would keep",
+                      unit->path);
+            continue;
+        }
+        const struct section *section = &unit->object.sections.items[placement->index];
+        if (section_is_pooled(section))
+            *ARRAY_PUSH(walk->audit->constants) = placement->stretch;
+        else
+            check_section(walk, unit, section, placement->stretch.address);
+    }
+}
+
+static void check_commons(struct audit *audit, struct unit *unit)
+{
+    FOR_EACH (placement, audit_input(audit, unit)->commons) {
+        if (placement->index >= unit->object.symbols.count)
+            continue;
+        const struct symbol *symbol = &unit->object.symbols.items[placement->index];
+        struct stretch stretch = {placement->stretch.address, symbol->size};
+        const struct segment *segment = linked_segment(audit->file, stretch.address, stretch.size);
+
+        if (symbol->section != SECTION_COMMON || !segment || !segment->writable ||
+            !starts_as_zeros(audit, stretch))
+            VIOLATION(audit, LAYOUT, "the common '%s' is not at %#" PRIx64, symbol->name,
+                      stretch.address);
+        else
+            audit_claim(audit, stretch.address, stretch.size, symbol->name);
+    }
+}
+
+/* The sections do not overlap, so arrays that are apart and have their size hold nothing else. */
+static void check_arrays(const struct section_audit *walk)
+{
+    struct stretch first = walk->audit->file->init_array, last = walk->audit->file->fini_array;
+
+    if (first.size > walk->called_bytes || last.size != walk->called_bytes - first.size ||
+        (first.address | last.address) % ABI_WORD || (first.size && !first.address) ||
+        (last.size && !last.address) ||
+        (first.address < stretch_end(last) && last.address < stretch_end(first)))
+        VIOLATION(walk->audit, ENTRY, "the loader calls constructors that come from no input");
+}
+
+void audit_sections(struct audit *audit)
+{
+    struct section_audit walk = {audit, {{".init", 0}, {".fini", 0}}, 0};
+    struct stretch dynamic = audit->file->dynamic;
+
+    for (uint32_t i = 0; i < audit->contents->units.count; i++) {
+        check_placements(&walk, contents_unit(audit->program, audit->contents, i));
+        check_commons(audit, contents_unit(audit->program, audit->contents, i));
+    }
+    for (size_t i = 0; i < COUNT_OF(walk.bodies); i++)
+        if (walk.bodies[i].end)
+            VIOLATION(audit, ENTRY, "'%s' runs off its end", walk.bodies[i].name);
+    check_arrays(&walk);
+    audit_claim(audit, dynamic.address, dynamic.size, "the dynamic table");
+    if (linked_segment(audit->file, dynamic.address, dynamic.size)->executable)
+        VIOLATION(audit, CODE, "the dynamic table is executable");
+}

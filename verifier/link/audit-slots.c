@@ -1,0 +1,163 @@
+/* What the loader writes: slots of the GOT, and addresses in data. Each dynamic relocation must be
+   one that an input's relocation asks for. */
+#include "verifier/link/audit.h"
+
+enum {
+    RESERVED_SLOTS = 3 /* at DT_PLTGOT; the loader fills the last two */
+};
+
+static const struct dynamic_relocation *explain(struct audit *audit, uint64_t address,
+                                                enum explanation explanation)
+{
+    const struct dynamic_relocation *relocation = linked_relocation_at(audit->file, address);
+
+    if (relocation)
+        audit->explanations[relocation - audit->file->relocations.items] |= explanation;
+    return relocation;
+}
+
+static const struct dynamic_relocation *take_slot(struct audit *audit, uint64_t slot)
+{
+    const struct segment *segment = linked_segment(audit->file, slot, ABI_WORD);
+
+    if (segment && segment->executable)
+        VIOLATION(audit, CODE, "the slot at %#" PRIx64 " is executable", slot);
+    else if (segment)
+        audit_claim_slot(audit, slot);
+    return explain(audit, slot, EXPLAINED_AS_SLOT);
+}
+
+static bool read_word(const struct audit *audit, uint64_t address, uint64_t *word)
+{
+    const uint8_t *bytes = linked_bytes(audit->file, address, ABI_WORD);
+
+    *word = bytes ? signed_field(bytes, ABI_WORD) : 0;
+    return bytes;
+}
+
+static bool yields_address(struct audit *audit, const struct use *use, int64_t addend,
+                           uint64_t place, const struct dynamic_relocation *relocation)
+{
+    uint64_t word;
+
+    if (!relocation)
+        return read_word(audit, place, &word) && is_own_number(use, addend, word);
+    switch (relocation->type) {
+    case R_X86_64_RELATIVE:
+        return !use_is_ifunc(use) && is_own_address(audit, use, addend, relocation->addend);
+    case R_X86_64_IRELATIVE:
+        return use_is_ifunc(use) && addend == 0 &&
+               is_own_address(audit, use, 0, relocation->addend);
+    case R_X86_64_64:
+        return relocation->addend == addend && is_dynamic_name(audit, use, relocation->symbol);
+    case R_X86_64_GLOB_DAT:
+    case R_X86_64_JUMP_SLOT:
+        return addend == 0 && relocation->addend == 0 &&
+               is_dynamic_name(audit, use, relocation->symbol);
+    default:
+        return false;
+    }
+}
+
+bool field_holds_address(struct audit *audit, const struct use *use, int64_t addend, uint64_t field)
+{
+    const struct dynamic_relocation *relocation = explain(audit, field, EXPLAINED_AS_FIELD);
+
+    return !(relocation && relocation->type == R_X86_64_JUMP_SLOT) &&
+           yields_address(audit, use, addend, field, relocation);
+}
+
+bool slot_holds_address(struct audit *audit, const struct use *use, uint64_t slot)
+{
+    return yields_address(audit, use, 0, slot, take_slot(audit, slot));
+}
+
+static bool yields_tls_offset(struct audit *audit, const struct use *use, uint32_t type,
+                              const struct dynamic_relocation *relocation)
+{
+    if (!relocation || relocation->type != type)
+        return false;
+    if (!relocation->symbol)
+        return is_own_tls_offset(audit, use, 0, relocation->addend);
+    return relocation->addend == 0 && is_dynamic_name(audit, use, relocation->symbol);
+}
+
+/* The pair that __tls_get_addr takes: a module, and an offset in it. */
+static bool holds_tls_index(struct audit *audit, const struct use *use, bool wants_start,
+                            uint64_t slot)
+{
+    const struct dynamic_relocation *module = take_slot(audit, slot);
+    const struct dynamic_relocation *offset = take_slot(audit, slot + ABI_WORD);
+    uint64_t word;
+
+    if (!module || module->type != R_X86_64_DTPMOD64)
+        return false;
+    if (module->symbol)
+        return !wants_start && offset && offset->symbol == module->symbol &&
+               yields_tls_offset(audit, use, R_X86_64_DTPOFF64, offset);
+    return !offset && read_word(audit, slot + ABI_WORD, &word) &&
+           (wants_start ? word == 0 : is_own_tls_offset(audit, use, 0, word));
+}
+
+bool slot_holds_tls(struct audit *audit, const struct use *use, uint32_t type, uint64_t slot)
+{
+    if (type == R_X86_64_GOTTPOFF)
+        return yields_tls_offset(audit, use, R_X86_64_TPOFF64, take_slot(audit, slot));
+    if (type == R_X86_64_GOTPC32_TLSDESC)
+        return !take_slot(audit, slot + ABI_WORD) &&
+               yields_tls_offset(audit, use, R_X86_64_TLSDESC, take_slot(audit, slot));
+    return holds_tls_index(audit, use, type == R_X86_64_TLSLD, slot);
+}
+
+/* A slot that nothing reads does no harm, and relaxation leaves some behind. */
+static bool may_be_unused(const struct dynamic_relocation *relocation)
+{
+    return relocation->symbol &&
+           (relocation->type == R_X86_64_JUMP_SLOT || relocation->type == R_X86_64_GLOB_DAT);
+}
+
+static void check_dynamic_relocation(struct audit *audit,
+                                     const struct dynamic_relocation *relocation, bool explained)
+{
+    uint64_t address = relocation->address;
+
+    if (!linked_segment(audit->file, address, ABI_WORD)->writable)
+        VIOLATION(audit, WRITABLE, "the loader changes the read-only bytes at %#" PRIx64, address);
+    if (!explained && may_be_unused(relocation))
+        take_slot(audit, address);
+    else if (!explained)
+        VIOLATION(audit, RELOCATION, "no input asks for the dynamic relocation at %#" PRIx64,
+                  address);
+    if (relocation->type == R_X86_64_JUMP_SLOT && !is_bound_lazily(audit, relocation))
+        VIOLATION(audit, RELOCATION,
+                  "the slot at %#" PRIx64 " does not lead to the loader at first", address);
+}
+
+/* The loader would take a value in the second one for the address of another PLT. */
+static void check_reserved_slots(struct audit *audit)
+{
+    const struct linked_file *file = audit->file;
+    bool blank = file->plt_got || !file->lazy_slots.count;
+
+    for (uint64_t i = 1; file->plt_got && i < RESERVED_SLOTS; i++) {
+        uint64_t slot = file->plt_got + i * ABI_WORD;
+
+        blank &= linked_word_is(file, slot, 0) && !linked_constant(file, slot, ABI_WORD);
+        audit_claim(audit, slot, ABI_WORD, "a slot of the loader's");
+    }
+    if (file->tls_plt || file->tls_got) {
+        blank &= is_tls_trampoline(audit, file->tls_plt) &&
+                 linked_word_is(file, file->tls_got, 0) &&
+                 !linked_constant(file, file->tls_got, ABI_WORD);
+        audit_claim(audit, file->tls_got, ABI_WORD, "a slot of the loader's");
+    }
+    if (!blank)
+        VIOLATION(audit, RELOCATION, "the loader's own slots in the GOT are not blank");
+}
+
+void audit_dynamic_relocations(struct audit *audit)
+{
+    for (uint32_t i = 0; i < audit->file->relocations.count; i++)
+        check_dynamic_relocation(audit, &audit->file->relocations.items[i], audit->explanations[i]);
+    check_reserved_slots(audit);
+}

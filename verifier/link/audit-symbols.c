@@ -1,0 +1,279 @@
+/* What names mean in the image. Each is bound either by the linker, to the definition that the
+   units give it, or by the loader; and each export is such a definition. */
+#include "verifier/link/audit.h"
+
+#include <string.h>
+
+static const struct section *section_of(struct binding binding)
+{
+    if (!binding.unit || !symbol_in_section(binding.symbol))
+        return NULL;
+    return &binding.unit->object.sections.items[binding.symbol->section];
+}
+
+struct use use_of(const struct audit *audit, struct unit *unit, uint32_t symbol)
+{
+    const struct symbol *named = &unit->object.symbols.items[symbol];
+    struct use use = {unit->globals[symbol], symbols_bind(&audit->symbols, unit, symbol), false};
+
+    use.may_be_null = !use.target.symbol && named->hidden && named->binding == BINDING_WEAK;
+    return use;
+}
+
+bool use_is_ifunc(const struct use *use)
+{
+    return use->target.symbol && use->target.symbol->type == SYMBOL_IFUNC;
+}
+
+static bool bind_inside(const struct use *use, bool holds)
+{
+    if (holds && use->global)
+        use->global->bound_inside = true;
+    return holds;
+}
+
+/* From `offset` to the end of its string or constant. */
+static uint64_t rest_of_entry(const struct section *section, uint64_t offset)
+{
+    uint64_t width = section->entry_size, end = offset - offset % width;
+
+    while (section->strings && end + width < section->size &&
+           !is_all_zeros(section->bytes + end, width))
+        end += width;
+    return (end + width < section->size ? end + width : section->size) - offset;
+}
+
+/* Pooled data has no place of its own: any constant copy will do. The linker looks it up by the
+   symbol, or by the sum if the symbol is the section's. */
+static bool is_pooled_copy(struct audit *audit, struct binding target, int64_t addend,
+                           uint64_t address)
+{
+    const struct section *section = section_of(target);
+    bool by_sum = target.symbol->type == SYMBOL_SECTION;
+    uint64_t offset = target.symbol->value + (by_sum ? addend : 0);
+
+    if (offset > section->size || !audit->budget)
+        return false;
+    uint64_t size = rest_of_entry(section, offset);
+    const uint8_t *copy = linked_constant(audit->file, address - (by_sum ? 0 : addend), size);
+    return audit_spend(audit, size + section->entry_size) && copy &&
+           memcmp(copy, section->bytes + offset, size) == 0;
+}
+
+static bool is_section_bound(struct audit *audit, const char *name, bool is_end, uint64_t address)
+{
+    uint64_t start = UNPLACED, end = 0;
+
+    for (uint32_t i = 0; i < audit->contents->units.count; i++) {
+        const struct unit *unit = contents_unit(audit->program, audit->contents, i);
+        const placement_list *placements = &audit_input(audit, unit)->sections;
+
+        if (!audit_spend(audit, 1 + placements->count * (strlen(name) / 16 + 1)))
+            return false;
+        FOR_EACH (placement, *placements) {
+            if (placement->index >= unit->object.sections.count ||
+                strcmp(unit->object.sections.items[placement->index].name, name) != 0)
+                continue;
+            start = placement->stretch.address < start ? placement->stretch.address : start;
+            end = stretch_end(placement->stretch) > end ? stretch_end(placement->stretch) : end;
+        }
+    }
+    return start != UNPLACED && address == (is_end ? end : start);
+}
+
+/* Nothing is proved of what lies at the linker's other symbols, and none may be called. */
+static bool is_linker_address(struct audit *audit, const char *name, uint64_t address)
+{
+    if (strncmp(name, "__start_", strlen("__start_")) == 0)
+        return is_section_bound(audit, name + strlen("__start_"), false, address);
+    if (strncmp(name, "__stop_", strlen("__stop_")) == 0)
+        return is_section_bound(audit, name + strlen("__stop_"), true, address);
+    if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
+        return address == audit->contents->manifest.got;
+    return policy_toolchain_has(audit->program->policy, TOOLCHAIN_SYMBOLS, name);
+}
+
+/* Of a symbol that some unit defines. */
+static uint64_t placed_address(const struct audit *audit, struct binding target)
+{
+    if (target.symbol->section == SECTION_COMMON)
+        return placement_address(&audit_input(audit, target.unit)->commons,
+                                 target.symbol - target.unit->object.symbols.items);
+
+    uint64_t start = symbol_in_section(target.symbol)
+                         ? audit_address(audit, target.unit, target.symbol->section)
+                         : UNPLACED;
+    return start == UNPLACED ? UNPLACED : start + target.symbol->value;
+}
+
+static bool is_address_of(struct audit *audit, struct binding target, int64_t addend,
+                          uint64_t address)
+{
+    const struct section *section = section_of(target);
+
+    if (!target.unit)
+        return target.symbol && is_linker_address(audit, target.name, address - addend);
+    if (section && section_is_pooled(section))
+        return is_pooled_copy(audit, target, addend, address);
+
+    uint64_t own = placed_address(audit, target);
+    return own != UNPLACED && own + addend == address && !(section && section->thread_local);
+}
+
+bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, uint64_t address)
+{
+    return bind_inside(use, is_address_of(audit, use->target, addend, address));
+}
+
+/* The value of a --defsym is not known, and nothing is proved of it. */
+bool is_own_number(const struct use *use, int64_t addend, uint64_t number)
+{
+    const struct symbol *symbol = use->target.symbol;
+
+    if (!symbol)
+        return bind_inside(use, use->may_be_null && number == (uint64_t)addend);
+    return bind_inside(use, symbol->section == SECTION_ABSOLUTE &&
+                                (!use->target.unit || symbol->value + addend == number));
+}
+
+bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
+                       uint64_t offset)
+{
+    const struct section *section = section_of(use->target);
+    uint64_t own = section && section->thread_local ? placed_address(audit, use->target) : UNPLACED;
+
+    if (use->target.symbol && !use->target.unit)
+        return strcmp(use->target.name, "_TLS_MODULE_BASE_") == 0 && offset == (uint64_t)addend;
+    return own != UNPLACED && own - audit->file->tls.address + addend == offset;
+}
+
+/* The global that a dynamic symbol defines, or NULL. */
+static struct global *exported_global(const struct audit *audit,
+                                      const struct dynamic_symbol *symbol)
+{
+    struct global *global = NULL;
+
+    if (symbol->version) {
+        char *key = concat(symbol->name, "@", symbol->version, NULL);
+        global = symbols_find(&audit->symbols, key);
+        free(key);
+    }
+    return global && global->definition.symbol && symbol->old_version
+               ? global
+               : symbols_find(&audit->symbols, symbol->name);
+}
+
+static bool is_spelled_as(const char *key, const struct dynamic_symbol *symbol)
+{
+    size_t length = strlen(symbol->name);
+
+    return strncmp(key, symbol->name, length) == 0 &&
+           (!key[length] || (key[length] == '@' && symbol->version &&
+                             strcmp(key + length + 1, symbol->version) == 0));
+}
+
+bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t index)
+{
+    const struct dynamic_symbol *symbol = &audit->file->symbols.items[index];
+
+    if (!use->global || index == 0)
+        return false;
+    if (use->global->dynamic_symbol)
+        return use->global->dynamic_symbol == index;
+    if (!audit_spend(audit, strlen(symbol->name)) || !is_spelled_as(use->global->key, symbol))
+        return false;
+    if (symbol->defined) {
+        const struct global *own = exported_global(audit, symbol);
+        if (!own || own->definition.symbol != use->target.symbol)
+            return false;
+    }
+    use->global->dynamic_symbol = index;
+    return true;
+}
+
+static bool is_export_of(struct audit *audit, struct binding target,
+                         const struct dynamic_symbol *symbol)
+{
+    struct use use = {.target = target};
+    bool is_alias = strcmp(target.name, symbol->name) != 0;
+
+    if (!target.symbol || (symbol->type == STT_GNU_IFUNC) != use_is_ifunc(&use))
+        return false;
+    if (target.unit && !is_alias &&
+        (target.symbol->hidden ||
+         (target.symbol->type == SYMBOL_DATA && symbol->size != target.symbol->size)))
+        return false;
+    if (symbol->absolute)
+        return symbol->type != STT_TLS && is_own_number(&use, 0, symbol->value);
+    if (symbol->type == STT_TLS)
+        return is_own_tls_offset(audit, &use, 0, symbol->value);
+    return is_address_of(audit, target, 0, symbol->value);
+}
+
+/* ld exports a zero under the name of each version. Others that no unit mentions, such as _end,
+   are the linker's. */
+static bool is_linker_export(struct audit *audit, const struct dynamic_symbol *symbol)
+{
+    if (symbol->type != STT_NOTYPE && symbol->type != STT_OBJECT)
+        return false;
+    if (symbol->absolute && symbol->version && strcmp(symbol->name, symbol->version) == 0)
+        return symbol->value == 0;
+    return is_linker_address(audit, symbol->name, symbol->value);
+}
+
+/* The checker has taken each global symbol in code for an entry, unless it says that it is data. */
+static void check_loader_entry(struct audit *audit, const char *tag, const char *name,
+                               uint64_t address)
+{
+    const struct global *global = symbols_find(&audit->symbols, name);
+    struct binding target = global ? global->definition : (struct binding){0};
+    const struct section *section = section_of(target);
+
+    if (address ? !section || !section->code || target.symbol->value >= section->size ||
+                      target.symbol->type == SYMBOL_DATA || placed_address(audit, target) != address
+                : section != NULL)
+        VIOLATION(audit, ENTRY, "%s is not the function '%s'", tag, name);
+}
+
+void audit_exports(struct audit *audit)
+{
+    struct contents *contents = audit->contents;
+
+    FOR_EACH (symbol, audit->file->symbols) {
+        if (!symbol->defined)
+            continue;
+        const struct global *global = exported_global(audit, symbol);
+        bool is_defined = global && global->definition.symbol;
+
+        if (!(is_defined ? is_export_of(audit, global->definition, symbol)
+                         : is_linker_export(audit, symbol)))
+            VIOLATION(audit, ENTRY, "the exported '%s' is not what the library's inputs define",
+                      symbol->name);
+        *ARRAY_PUSH(contents->exports) =
+            (struct dynamic_name){xstrdup(is_defined ? global->key : symbol->name), symbol};
+    }
+    check_loader_entry(audit, "DT_INIT", contents->manifest.init, audit->file->init);
+    check_loader_entry(audit, "DT_FINI", contents->manifest.fini, audit->file->fini);
+}
+
+static int note_import(void **slot, void *context)
+{
+    struct audit *audit = context;
+    const struct global *global = *slot;
+    const struct dynamic_symbol *symbol = &audit->file->symbols.items[global->dynamic_symbol];
+
+    /* The loader binds these to the library's own definition, whatever else there is. */
+    if (!global->dynamic_symbol ||
+        (symbol->defined && (symbol->is_protected || audit->file->symbolic)))
+        return true;
+    if (global->bound_inside)
+        DOUBT(audit, RELOCATION, "'%s' means one thing: both the linker and the loader bind it",
+              global->key);
+    *ARRAY_PUSH(audit->contents->imports) = (struct dynamic_name){xstrdup(global->key), symbol};
+    return true;
+}
+
+void audit_imports(struct audit *audit)
+{
+    htab_traverse_noresize(audit->symbols.globals, note_import, audit);
+}

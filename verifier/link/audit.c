@@ -1,0 +1,206 @@
+/* The audit of a library: each part claims the memory that it has explained, and in the end no
+   claims may overlap and no executable byte may be left over. */
+#include "verifier/link/audit.h"
+
+#include "verifier/object/cursor.h"
+
+#include <string.h>
+
+enum {
+    FREE_BUDGET = 64 << 20,
+    BUDGET_PER_FILE_BYTE = 64
+};
+
+/* What ld puts between sections of code. */
+static const struct pattern fillers[] = {PATTERN("\x00"),
+                                         PATTERN("\x90"),
+                                         PATTERN("\x66\x90"),
+                                         PATTERN("\x0f\x1f\x00"),
+                                         PATTERN("\x0f\x1f\x40\x00"),
+                                         PATTERN("\x0f\x1f\x44\x00\x00"),
+                                         PATTERN("\x66\x0f\x1f\x44\x00\x00"),
+                                         PATTERN("\x0f\x1f\x80\x00\x00\x00\x00"),
+                                         PATTERN("\x0f\x1f\x84\x00\x00\x00\x00\x00"),
+                                         PATTERN("\x66\x0f\x1f\x84\x00\x00\x00\x00\x00"),
+                                         PATTERN("\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00")};
+
+bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size)
+{
+    if (!bytes || size < pattern.size)
+        return false;
+    for (size_t i = 0; i < pattern.size; i++)
+        if (pattern.bytes[i] != '_' && (uint8_t)pattern.bytes[i] != bytes[i])
+            return false;
+    return true;
+}
+
+uint64_t signed_field(const uint8_t *bytes, unsigned size)
+{
+    struct cursor field = cursor_over(bytes, size);
+    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+
+    return (cursor_fixed(&field, size) ^ sign) - sign;
+}
+
+bool is_all_zeros(const uint8_t *bytes, uint64_t size)
+{
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
+bool audit_spend(struct audit *audit, uint64_t bytes)
+{
+    if (bytes <= audit->budget) {
+        audit->budget -= bytes;
+        return true;
+    }
+    audit->budget = 0;
+    return DOUBT(audit, LAYOUT,
+                 "the library is what its manifest describes: the audit ran too long");
+}
+
+void audit_claim(struct audit *audit, uint64_t address, uint64_t size, const char *what)
+{
+    *ARRAY_PUSH(audit->claims) = (struct claim){{address, size}, what, false};
+}
+
+void audit_claim_slot(struct audit *audit, uint64_t address)
+{
+    *ARRAY_PUSH(audit->claims) = (struct claim){{address, ABI_WORD}, "a slot of the GOT", true};
+}
+
+const struct manifest_input *audit_input(const struct audit *audit, const struct unit *unit)
+{
+    return &audit->contents->manifest.inputs
+                .items[unit - contents_unit(audit->program, audit->contents, 0)];
+}
+
+uint64_t audit_address(const struct audit *audit, const struct unit *unit, uint32_t section)
+{
+    return placement_address(&audit_input(audit, unit)->sections, section);
+}
+
+/* It serves for claims too, which begin with their stretch. */
+static int stretch_order(const void *a, const void *b)
+{
+    const struct stretch *left = a, *right = b;
+
+    if (left->address != right->address)
+        return left->address > right->address ? 1 : -1;
+    return (left->size > right->size) - (left->size < right->size);
+}
+
+static void check_claims(struct audit *audit)
+{
+    ARRAY_SORT(audit->claims, stretch_order);
+    for (uint32_t i = 1; i < audit->claims.count; i++) {
+        const struct claim *claim = &audit->claims.items[i], *before = claim - 1;
+        bool same_slot =
+            claim->is_slot && before->is_slot && claim->stretch.address == before->stretch.address;
+
+        if (claim->stretch.address < stretch_end(before->stretch) && !same_slot)
+            VIOLATION(audit, LAYOUT, "%s and %s overlap at %#" PRIx64, before->what, claim->what,
+                      claim->stretch.address);
+    }
+}
+
+static uint64_t filler_size(const uint8_t *bytes, uint64_t size)
+{
+    for (size_t i = 0; i < COUNT_OF(fillers); i++)
+        if (pattern_matches(fillers[i], bytes, size))
+            return fillers[i].size;
+    return 0;
+}
+
+static void check_gap(struct audit *audit, uint64_t from, uint64_t to)
+{
+    const uint8_t *bytes = from < to ? linked_bytes(audit->file, from, to - from) : NULL;
+
+    for (uint64_t at = from, size; bytes && at < to; at += size) {
+        size = filler_size(bytes + (at - from), to - at);
+        size = size ? size : plt_entry_size(audit, at);
+        if (!size || size > to - at) {
+            VIOLATION(audit, CODE, "the executable bytes at %#" PRIx64 " come from no input", at);
+            return;
+        }
+    }
+}
+
+/* The loader maps whole pages. */
+static void check_page_ends(struct audit *audit, const struct segment *segment)
+{
+    const struct input *input = &audit->file->input;
+    uint64_t before = segment->offset % LINKED_PAGE_SIZE,
+             end = segment->offset + segment->file_size;
+    uint64_t after = -end % LINKED_PAGE_SIZE;
+
+    if (!is_all_zeros(input->bytes + segment->offset - before, before) ||
+        !is_all_zeros(input->bytes + end, after < input->size - end ? after : input->size - end))
+        VIOLATION(audit, CODE, "the pages of the code at %#" PRIx64 " hold other bytes too",
+                  segment->memory.address);
+}
+
+/* Under -z noseparate-code the first segment is executable, and holds the constants as well. */
+static void check_executable_segment(struct audit *audit, const struct segment *segment)
+{
+    ARRAY(struct stretch) known = {0};
+    uint64_t at = segment->memory.address, end = stretch_end(segment->memory);
+
+    FOR_EACH (claim, audit->claims)
+        *ARRAY_PUSH(known) = claim->stretch;
+    if (segment == audit->file->segments.items) {
+        FOR_EACH (table, audit->file->tables)
+            *ARRAY_PUSH(known) = *table;
+        FOR_EACH (constant, audit->constants)
+            *ARRAY_PUSH(known) = *constant;
+        ARRAY_SORT(known, stretch_order);
+    } else {
+        check_page_ends(audit, segment);
+    }
+    FOR_EACH (stretch, known) {
+        if (stretch->address >= end || stretch_end(*stretch) <= at || !stretch->size)
+            continue;
+        check_gap(audit, at, stretch->address);
+        at = stretch_end(*stretch);
+    }
+    check_gap(audit, at, end);
+    ARRAY_FREE(known);
+}
+
+static void check_segments(struct audit *audit)
+{
+    FOR_EACH (segment, audit->file->segments) {
+        if (segment->executable && segment->writable)
+            VIOLATION(audit, WRITABLE, "the segment at %#" PRIx64 " is writable and executable",
+                      segment->memory.address);
+        if (segment->executable && audit_spend(audit, segment->file_size + audit->claims.count))
+            check_executable_segment(audit, segment);
+    }
+    if (audit->file->executable_stack)
+        VIOLATION(audit, WRITABLE, "the library makes the stack executable");
+    if (audit->file->text_relocations)
+        VIOLATION(audit, WRITABLE, "the library has text relocations");
+}
+
+void audit_library(struct program *program, struct contents *contents)
+{
+    const struct linked_file *file = &contents->file;
+    struct audit audit = {.program = program,
+                          .contents = contents,
+                          .file = file,
+                          .explanations = xcalloc(file->relocations.count, 1),
+                          .budget = FREE_BUDGET + BUDGET_PER_FILE_BYTE * file->input.size};
+
+    symbols_resolve_library(&audit.symbols, program, contents);
+    audit_exports(&audit);
+    audit_sections(&audit);
+    audit_frames(&audit);
+    audit_dynamic_relocations(&audit);
+    audit_imports(&audit);
+    check_claims(&audit);
+    check_segments(&audit);
+
+    symbols_free(&audit.symbols);
+    ARRAY_FREE(audit.claims);
+    ARRAY_FREE(audit.constants);
+    free(audit.explanations);
+}

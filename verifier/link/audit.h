@@ -1,0 +1,114 @@
+/* What the parts of a library's audit share. A function that returns false has not always said
+   why: those named for a question only answer it. */
+#ifndef CERTIFY_LINK_AUDIT_H
+#define CERTIFY_LINK_AUDIT_H
+
+#include "verifier/link/contents.h"
+#include "verifier/link/symbols.h"
+
+#include <inttypes.h>
+
+/* Memory that has one purpose. No two claims overlap, unless both are the same slot. */
+struct claim {
+    struct stretch stretch;
+    const char *what;
+    bool is_slot;
+};
+
+/* What has accounted for a dynamic relocation. */
+enum explanation {
+    EXPLAINED_AS_FIELD = 1 << 0,
+    EXPLAINED_AS_SLOT = 1 << 1
+};
+
+struct audit {
+    struct program *program;
+    struct contents *contents;
+    const struct linked_file *file;
+    struct symbol_table symbols;
+    ARRAY(struct claim) claims;
+    ARRAY(struct stretch) constants; /* accounted for, and shared: pooled data, unwind entries */
+    uint8_t *explanations;           /* for each dynamic relocation */
+    uint64_t budget; /* of bytes to look at, where many things could name the same */
+};
+
+/* A symbol, as one of the library's units means it. */
+struct use {
+    struct global *global; /* NULL for a local symbol */
+    struct binding target;
+    bool may_be_null; /* hidden and weak, and nothing defines it */
+};
+
+/* Bytes in which an underscore stands for any. */
+struct pattern {
+    const char *bytes;
+    size_t size;
+};
+
+#define PATTERN(literal)             \
+    {                                \
+        literal, sizeof(literal) - 1 \
+    }
+
+#define VIOLATION(audit, kind, ...) \
+    contents_report((audit)->contents, FINDING_IMAGE_##kind, SEVERITY_VIOLATED, __VA_ARGS__)
+#define DOUBT(audit, kind, ...) \
+    contents_report((audit)->contents, FINDING_IMAGE_##kind, SEVERITY_UNPROVED, __VA_ARGS__)
+
+/* audit.c */
+bool audit_spend(struct audit *audit, uint64_t bytes);
+void audit_claim(struct audit *audit, uint64_t address, uint64_t size, const char *what);
+void audit_claim_slot(struct audit *audit, uint64_t address);
+const struct manifest_input *audit_input(const struct audit *audit, const struct unit *unit);
+/* UNPLACED if the link dropped the section. */
+uint64_t audit_address(const struct audit *audit, const struct unit *unit, uint32_t section);
+bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size);
+/* The signed little-endian number in `size` bytes, from 1 to 8. */
+uint64_t signed_field(const uint8_t *bytes, unsigned size);
+bool is_all_zeros(const uint8_t *bytes, uint64_t size);
+
+/* audit-sections.c */
+void audit_sections(struct audit *audit);
+
+/* audit-symbols.c */
+struct use use_of(const struct audit *audit, struct unit *unit, uint32_t symbol);
+bool use_is_ifunc(const struct use *use);
+/* Whether `address` is the library's own definition plus the addend. */
+bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, uint64_t address);
+/* Likewise for a number that does not move with the library. */
+bool is_own_number(const struct use *use, int64_t addend, uint64_t number);
+/* Likewise for an offset in the library's thread-local storage. */
+bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
+                       uint64_t offset);
+/* Whether the dynamic symbol is the same name. The loader then decides what the name means. */
+bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t symbol);
+void audit_exports(struct audit *audit);
+/* After all relocations. */
+void audit_imports(struct audit *audit);
+
+/* audit-slots.c. Each says whether the loader will fill memory as the use needs. */
+bool field_holds_address(struct audit *audit, const struct use *use, int64_t addend,
+                         uint64_t field);
+bool slot_holds_address(struct audit *audit, const struct use *use, uint64_t slot);
+/* `type` is that of the relocation in the code. */
+bool slot_holds_tls(struct audit *audit, const struct use *use, uint32_t type, uint64_t slot);
+/* After all relocations. */
+void audit_dynamic_relocations(struct audit *audit);
+
+/* audit-relocations.c: compares bytes `from` up to `to` of a section with those at `address`. */
+void audit_contents(struct audit *audit, struct unit *unit, const struct section *section,
+                    uint32_t from, uint32_t to, uint64_t address);
+
+/* audit-plt.c */
+/* The size of the well-formed entry at this address, or 0. */
+uint64_t plt_entry_size(const struct audit *audit, uint64_t address);
+/* The slot that a call to this address jumps through, or UNPLACED. */
+uint64_t plt_slot(const struct audit *audit, uint64_t address);
+/* Whether the slot at first leads to the loader, and tells it which relocation is its own. */
+bool is_bound_lazily(const struct audit *audit, const struct dynamic_relocation *relocation);
+bool is_tls_trampoline(const struct audit *audit, uint64_t address);
+
+/* audit-frames.c */
+void audit_frames(struct audit *audit);
+
+#endif

@@ -1,0 +1,106 @@
+/* A shared library as the dynamic loader sees it: through its program headers and dynamic table,
+   never its sections. Addresses are those of a load at 0. */
+#ifndef CERTIFY_OBJECT_LINKED_H
+#define CERTIFY_OBJECT_LINKED_H
+
+#include "verifier/object/input.h"
+
+#include <elf.h>
+
+#define LINKED_PAGE_SIZE UINT64_C(4096)
+#define LINKED_ADDRESS_LIMIT (UINT64_C(1) << 47)
+
+struct stretch {
+    uint64_t address, size;
+};
+
+struct segment {
+    struct stretch memory;
+    uint64_t offset, file_size; /* the rest is zeros, and then the segment is writable */
+    bool writable, executable;
+};
+
+struct dynamic_symbol {
+    const char *name;
+    const char *version; /* or NULL */
+    uint64_t value, size;
+    uint32_t hash; /* of the name, as DT_GNU_HASH has it */
+    uint8_t type;  /* STT_* */
+    bool defined, absolute;
+    bool is_protected;
+    bool old_version; /* defined as "name@VERSION", not as the default */
+};
+
+struct dynamic_relocation {
+    uint64_t address;
+    int64_t addend;
+    uint32_t type, symbol;
+    uint32_t lazy_index; /* in DT_JMPREL, or NO_INDEX */
+};
+
+struct linked_file {
+    struct input input;
+    ARRAY(struct segment) segments; /* ascending, with no page in common */
+    ARRAY(struct stretch) tables;   /* headers, notes and all that the dynamic table names */
+    struct stretch dynamic, relro, frame_index, tls;
+    uint64_t tls_file_size;
+    bool executable_stack, text_relocations;
+    bool symbolic; /* it looks for each symbol in itself first */
+
+    uint64_t init, fini, plt_got, tls_plt, tls_got; /* 0 if there is none */
+    struct stretch init_array, fini_array;
+    const char *soname; /* or NULL */
+    ARRAY(const char *) needed;
+    /* The loader finds each one that is defined, and no other. The first is a blank. */
+    ARRAY(struct dynamic_symbol) symbols;
+    ARRAY(struct dynamic_relocation) relocations; /* by address, a word apart or more */
+    ARRAY(uint64_t) lazy_slots;                   /* the addresses in DT_JMPREL, in its order */
+
+    bool unknown; /* reading failed on something that may be harmless, and is not understood */
+};
+
+/* Works on a private copy of the bytes. The file is to be freed even if this fails. */
+bool linked_read(const struct input *input, struct linked_file *file, struct error *error);
+void linked_free(struct linked_file *file);
+
+static inline uint64_t stretch_end(struct stretch stretch)
+{
+    return stretch.address + stretch.size;
+}
+
+static inline bool stretch_holds(struct stretch outer, uint64_t address, uint64_t size)
+{
+    return address >= outer.address && size <= outer.size &&
+           address - outer.address <= outer.size - size;
+}
+
+/* The segment that holds all these bytes, or NULL. */
+const struct segment *linked_segment(const struct linked_file *file, uint64_t address,
+                                     uint64_t size);
+
+/* NULL unless all these bytes come from the file. */
+const uint8_t *linked_bytes(const struct linked_file *file, uint64_t address, uint64_t size);
+
+/* Likewise, and they must never be writable. */
+const uint8_t *linked_constant(const struct linked_file *file, uint64_t address, uint64_t size);
+
+/* How many bytes from the file there are between the address and its segment's end. */
+uint64_t linked_bytes_left(const struct linked_file *file, uint64_t address);
+
+/* Whether the file holds this 64-bit word there. */
+bool linked_word_is(const struct linked_file *file, uint64_t address, uint64_t value);
+
+const struct dynamic_relocation *linked_relocation_at(const struct linked_file *file,
+                                                      uint64_t address);
+
+/* linked-section.c: sections that are not loaded, which only the section headers tell of. */
+
+/* The contents of the last section with this name, or NULL. */
+const uint8_t *linked_find_section(const struct input *input, const char *name, size_t *size);
+
+/* Adds one to the file at `path`. Of the loaded bytes, only the fields of the ELF header that
+   locate the section headers change. */
+bool linked_add_section(const char *path, const char *name, const void *bytes, size_t size,
+                        struct error *error);
+
+#endif
