@@ -29,21 +29,32 @@ static int64_t next_named_offset(const struct object *object, uint32_t section, 
     return next;
 }
 
+/* A constant in the index may have been folded into the read's start. */
+static int64_t table_start(const struct inference *in, struct value target,
+                           const struct table_read *read)
+{
+    const struct machine *m = &in->searcher.checker.machine;
+    int64_t lowest = range_add(read->offsets, range_of(read->start)).low;
+
+    if (target.index && atom_of(m, target.base)->owner == read->section &&
+        !in->object->sections.items[read->section].code)
+        return target.offset;
+    return lowest >= 0 && lowest < in->object->sections.items[read->section].size ? lowest
+                                                                                  : read->start;
+}
+
 /* Each of these appends to the certificate's targets. */
 
 static uint32_t add_table_entries(struct inference *in, struct value target,
                                   const struct table_read *read)
 {
     const struct checker *c = &in->searcher.checker;
-    struct range offsets = range_add(read->offsets, range_of(read->start));
-    bool starts_inside =
-        offsets.low > read->start && offsets.low < in->object->sections.items[read->section].size;
-    int64_t first = starts_inside ? offsets.low : read->start;
+    int64_t first = table_start(in, target, read);
     int64_t end = next_named_offset(in->object, read->section, first);
     uint32_t entries = 0;
     bool has_label = false;
 
-    for (int64_t offset = first; offset < end && offset <= offsets.high; offset += read->size) {
+    for (int64_t offset = first; offset < end; offset += read->size) {
         struct position entry = jump_table_entry(c, target, offset);
 
         if (entry.section == NO_INDEX)

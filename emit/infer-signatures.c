@@ -47,6 +47,9 @@ void behaviour_leave(struct checker *c, const struct signature *callee)
     const struct state *s = c->machine.state;
 
     behaviour->flags &= ~SIGNATURE_NORETURN;
+    /* A jump whose targets are yet to be found would seem to lose every saved register. */
+    if (callee && !value_alike(s->reg[REG_RSP], value_of_entry_register(REG_RSP)))
+        return;
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
         if (reg != REG_RSP && !value_alike(s->reg[reg], value_of_entry_register(reg)))
             behaviour->clobbers |= REGSET(reg);

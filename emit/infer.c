@@ -63,7 +63,7 @@ static void observe(struct inference *in)
         in->function->claim.objects.count && in->searcher.checker.graph.has_loops;
     searcher_walk(&in->searcher, &in->function->claim, &observer);
     in->may_gain_from_ranges |= has_doubts(&in->searcher.scratch);
-    in->function->needs_alignment |= in->searcher.checker.relies_on_alignment;
+    in->function->needs_alignment |= in->searcher.checker.machine.relies_on_alignment;
 }
 
 static void observe_first_turn_access(struct checker *c, const struct access *access)

@@ -28,7 +28,7 @@ static void check_alignment(struct checker *c, const struct access *access)
     bool by_caller;
 
     if (is_stack_aligned(c, access->address, bytes, &by_caller))
-        c->relies_on_alignment |= by_caller;
+        c->machine.relies_on_alignment |= by_caller;
     else if (!access->address.index &&
              1U << atom_of(&c->machine, access->address.base)->alignment >= bytes)
         report(c, FINDING_STACK_MISALIGNED, severity_here(c), "the access needs a multiple of %u",

@@ -55,7 +55,6 @@ struct checker {
     const struct function_claim *claim;
     const struct signature *signature;
     uint32_t first_finding;
-    bool relies_on_alignment;
     bool has_met_loop, has_all_pins;
     ARRAY(struct slot) pins; /* saves that stay put at every call, for the sake of longjmp */
 

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    SYMBOLS_PER_WORK = 64 /* looking at so many takes as long as checking an instruction */
+};
+
 struct builder {
     struct graph *graph;
     struct code *code;
@@ -266,6 +270,23 @@ static uint32_t dispatch_node(struct builder *b, struct span targets, struct pos
     return graph->nodes.count - 1;
 }
 
+/* Assembly may give one function a second entry, and say so by the size of the first. */
+static bool is_inner_entry(struct builder *b, const struct node *node, struct position position)
+{
+    const struct object *object = b->code->object;
+    enum control control = node->at.decoded.form->control;
+
+    if (control == CONTROL_CALL || control == CONTROL_INDIRECT_CALL ||
+        !code_contains(b->code, position))
+        return false;
+    b->graph->work += object->symbols.count / SYMBOLS_PER_WORK;
+    FOR_EACH (symbol, object->symbols)
+        if (symbol->type == SYMBOL_FUNCTION && symbol->section == position.section &&
+            symbol->value < position.offset && position.offset - symbol->value < symbol->size)
+            return true;
+    return false;
+}
+
 /* Says whether the run goes on with the next instruction. */
 static bool end_node(struct builder *b, struct node *node, struct position end)
 {
@@ -291,7 +312,8 @@ static bool end_node(struct builder *b, struct node *node, struct position end)
     if (!goes_on)
         return false;
     transfer->is_dead_end = claims.of[SITE_DEAD_END];
-    transfer->falls_off = !transfer->is_dead_end && mark & MARK_WALL;
+    transfer->falls_off =
+        !transfer->is_dead_end && mark & MARK_WALL && !is_inner_entry(b, node, end);
     if (transfer->is_dead_end || transfer->falls_off)
         return false;
     transfer->next = node_at(b, end);

@@ -292,7 +292,7 @@ static void begin_function(struct checker *c, const struct function_claim *claim
     c->signature = &certificate->signatures.items[claim->signature];
     c->here = (struct location){claim->entry, index};
     c->first_finding = c->interface->findings.count;
-    c->relies_on_alignment = c->has_met_loop = c->has_all_pins = false;
+    c->has_met_loop = c->has_all_pins = false;
     c->pins.count = 0;
     c->machine.guards_saves = c->in_c = claim->from_c;
     ARRAY_RESERVE(c->arrivals, blocks);
@@ -334,7 +334,7 @@ void walk_function(struct checker *c, const struct function_claim *claim, uint32
     c->interface->instruction_count += c->graph.nodes.count;
     if (machine_is_exhausted(m) || c->graph.work > c->budget)
         report(c, FINDING_BUDGET, SEVERITY_UNPROVED, NULL);
-    if (c->relies_on_alignment && !(c->signature->flags & SIGNATURE_ALIGNED))
+    if (m->relies_on_alignment && !(c->signature->flags & SIGNATURE_ALIGNED))
         report(c, FINDING_FALSE_CLAIM, SEVERITY_VIOLATED,
                "the function needs an aligned stack, and its signature does not say so");
 }

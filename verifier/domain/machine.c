@@ -48,6 +48,7 @@ void machine_enter(struct machine *m, const struct certificate *certificate,
     m->objects = m->object_count ? &certificate->objects.items[function->objects.first] : NULL;
     m->argument_bytes = signature->stack_bytes;
     m->is_coarse = function->coarse;
+    m->relies_on_alignment = false;
     m->state = state;
     memset(state, 0, offsetof(struct state, slots));
     if (signature_takes_x87(signature))

@@ -47,6 +47,8 @@ struct machine {
     /* Constants, addresses and what must be restored are followed, and other numbers are not. */
     bool is_coarse;
 
+    bool relies_on_alignment; /* of the stack that the function was given */
+
     struct state *state;
     struct value temporary[TEMPORARY_COUNT];
     struct known_load last_load; /* of the current instruction */

@@ -110,6 +110,13 @@ static uint32_t create_stack_atom(struct machine *m, struct atom atom)
 struct value stack_round_down(struct machine *m, struct value address, unsigned alignment)
 {
     struct range slack = {1 - ((int64_t)1 << alignment), 0};
+
+    /* `sub $4, %rsp; and $-16, %rsp` makes room for a whole word only if the stack was aligned. */
+    if (address.base == ATOM_CFA && !address.index && address.offset % ABI_WORD &&
+        slack.low < -ABI_WORD) {
+        address.offset &= -ABI_WORD;
+        m->relies_on_alignment = true;
+    }
     struct atom atom = {.range = range_add(displacement_range(m, m->state, address), slack),
                         .owner = address.base,
                         .alignment = alignment};
