@@ -3,6 +3,8 @@
 
 #include "verifier/base/iberty.h"
 
+#include <sys/syscall.h>
+
 static const struct transfer *transfer_of(const struct graph *graph, const struct node *node)
 {
     return node->transfer == NO_INDEX ? NULL : &graph->transfers.items[node->transfer];
@@ -78,7 +80,7 @@ void find_dead_ends(struct inference *in)
     uint32_t signatures = in->certificate->signatures.count;
 
     /* GCC emits no instruction at all for a function that is wholly unreachable. */
-    if (in->function->claim.from_c && first->at.decoded.form->classes & CLASS_PADDING &&
+    if (in->function->is_described && first->at.decoded.form->classes & CLASS_PADDING &&
         is_last(graph, first))
         add_site(in, first, SITE_DEAD_END, 0);
     FOR_EACH (node, graph->nodes) {
@@ -94,6 +96,24 @@ void find_dead_ends(struct inference *in)
     /* The graph points at signatures, which may have moved. */
     if (in->certificate->signatures.count != signatures)
         searcher_focus(&in->searcher, in->function->claim.entry);
+}
+
+/* Linux's exit, exit_group and rt_sigreturn. */
+static bool is_final_system_call(struct value number)
+{
+    return value_is_constant(number) &&
+           (number.offset == SYS_exit || number.offset == SYS_exit_group ||
+            number.offset == SYS_rt_sigreturn);
+}
+
+void find_final_system_call(struct inference *in)
+{
+    const struct checker *c = &in->searcher.checker;
+    const struct form *form = c->node->at.decoded.form;
+
+    if (form->uop_count && form->uops[0].kind == UOP_LEAVE_PROGRAM &&
+        is_final_system_call(c->machine.state->reg[REG_RAX]) && is_last(&c->graph, c->node))
+        add_site(in, c->node, SITE_DEAD_END, 0);
 }
 
 static bool same_passing(const struct passing *a, const struct passing *b)
@@ -154,10 +174,10 @@ static bool is_needless(struct inference *in, const struct claimed_call *call,
         return call->callee.symbol != NO_INDEX &&
                is_like_import(in, &call->node, site, &firsts[call->callee.symbol]);
 
-    const struct function_claim *callee = &certificate->functions.items[call->callee.function];
+    const struct draft_function *callee = &in->functions.items[call->callee.function];
 
-    return callee->from_c &&
-           is_implied(&certificate->signatures.items[site->signature], signature_of(in, callee));
+    return callee->is_described && is_implied(&certificate->signatures.items[site->signature],
+                                              signature_of(in, &callee->claim));
 }
 
 static bool may_return(const struct graph *graph)
@@ -176,12 +196,12 @@ void drop_implied_calls(struct inference *in)
     struct checker *c = &in->searcher.checker;
     ARRAY(struct claimed_call) calls = {0};
 
-    FOR_EACH (function, certificate->functions) {
-        if (!function->from_c || !searcher_focus(&in->searcher, function->entry))
+    FOR_EACH (function, in->functions) {
+        if (!function->is_described || !searcher_focus(&in->searcher, function->claim.entry))
             continue;
         /* Another unit may declare what GCC has not found out here. */
         if (!may_return(&c->graph))
-            signature_of(in, function)->flags |= SIGNATURE_NORETURN;
+            signature_of(in, &function->claim)->flags |= SIGNATURE_NORETURN;
         FOR_EACH (node, c->graph.nodes) {
             const struct transfer *transfer = transfer_of(&c->graph, node);
             struct position end = instruction_end(&node->at);

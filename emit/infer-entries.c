@@ -10,12 +10,13 @@ static struct code *code_of(struct inference *in)
    functions have later signatures; but one that was only found gives way to one described. */
 static int function_order(const void *a, const void *b)
 {
-    const struct function_claim *first = a, *second = b;
-    int order = position_compare(first->entry, second->entry);
+    const struct draft_function *first = a, *second = b;
+    int order = position_compare(first->claim.entry, second->claim.entry);
 
-    if (order || first->from_c != second->from_c)
-        return order ? order : second->from_c - first->from_c;
-    return (first->signature < second->signature) - (first->signature > second->signature);
+    if (order || first->is_described != second->is_described)
+        return order ? order : second->is_described - first->is_described;
+    return (first->claim.signature < second->claim.signature) -
+           (first->claim.signature > second->claim.signature);
 }
 
 /* Of two claims of one kind about one instruction, the later has the later target list. */
@@ -89,7 +90,9 @@ static void add_entry(struct inference *in, struct position entry, bool is_publi
     struct signature guess = {.flags = SIGNATURE_UNTYPED};
 
     *ARRAY_PUSH(in->functions) = (struct draft_function){
-        .claim = {.entry = entry, .signature = add_signature(in->certificate, guess)},
+        .claim = {.entry = entry,
+                  .from_c = in->is_foreign_output && *code_mark(code_of(in), entry) & MARK_WALL,
+                  .signature = add_signature(in->certificate, guess)},
         .is_public = is_public};
     in->has_learned = true;
 }
@@ -116,8 +119,6 @@ void find_named_entries(struct inference *in)
     for (uint32_t i = 0; i < object->sections.count; i++) {
         const struct section *section = &object->sections.items[i];
 
-        if (section_is_run_in_place(section))
-            add_entry(in, (struct position){i, 0}, true);
         if (section->called_by_loader)
             FOR_EACH (word, section->relocations)
                 add_entry(in, symbol_position(object, word->symbol, word->addend), true);
@@ -140,9 +141,9 @@ void find_called_entries(struct inference *in)
             struct position entry = call->callee.position;
 
             if (call->kind != TRANSFER_CALL || call->callee.function != NO_INDEX ||
-                entry.section == NO_INDEX || *code_mark(code_of(in), entry) & MARK_SYMBOL)
+                entry.section == NO_INDEX || *code_mark(code_of(in), entry) & MARK_DATA)
                 continue;
-            *code_mark(code_of(in), entry) |= MARK_SYMBOL;
+            *code_mark(code_of(in), entry) |= MARK_DATA;
             add_entry(in, entry, false);
         }
     }
@@ -202,7 +203,7 @@ static void find_taken_in_section(struct inference *in, uint32_t section, uint32
         if (mark & MARK_WALL) {
             uint32_t function = code_function_at(code_of(in), at);
 
-            is_in_c = function != NO_INDEX && in->certificate->functions.items[function].from_c;
+            is_in_c = function != NO_INDEX && in->functions.items[function].is_described;
         }
         while (*next_read < in->read_as_data.count &&
                position_compare(in->read_as_data.items[*next_read], at) < 0)
@@ -212,7 +213,7 @@ static void find_taken_in_section(struct inference *in, uint32_t section, uint32
                        position_compare(in->read_as_data.items[*next_read],
                                         (struct position){section, end}) < 0;
 
-        if ((mark & (MARK_LENGTH | MARK_TAKEN | MARK_SYMBOL)) == MARK_TAKEN && !is_read &&
+        if ((mark & (MARK_LENGTH | MARK_TAKEN | MARK_DATA)) == MARK_TAKEN && !is_read &&
             (!is_in_c || code_statement_at(code_of(in), at)) && looks_like_function(in, at))
             add_entry(in, at, true);
         at.offset = end;

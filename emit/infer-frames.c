@@ -81,7 +81,8 @@ void survey_access(struct inference *in, const struct access *access)
             *ARRAY_PUSH(in->frame.rsp_copies) = spot;
     }
     /* GCC has named the arrays that it indexes, and may bias an index out of them. */
-    if (access->writes && access->fit == FIT_UNSURE && !c->in_c) {
+    if (access->writes && (access->fit == FIT_UNSURE || access->fit == FIT_REACHES_SAVE) &&
+        !is_described_here(in)) {
         bool is_indexed = access->region == ATOM_STACK && place->area == access->address.base;
 
         if (place->has_witness || is_indexed)
@@ -197,11 +198,11 @@ static void expose(struct inference *in, const struct function_claim *function,
     struct range room = room_around(in, function, spot);
     bool is_return_address = spot.area == AREA_ENTRY && spot.offset >= 0 && spot.offset < ABI_WORD;
 
-    if (function->from_c || room.high < spot.offset)
+    if (in->function->is_described || room.high < spot.offset)
         room.low = spot.offset;
     if (room.high < spot.offset)
         room.high = spot.offset;
-    if (room.low < room.high || function->from_c || !is_return_address)
+    if (room.low < room.high || in->function->is_described || !is_return_address)
         *ARRAY_PUSH(in->certificate->objects) =
             (struct frame_object){(int32_t)room.low, room.high - room.low, spot.area};
 }

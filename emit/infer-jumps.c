@@ -69,6 +69,15 @@ static uint32_t add_table_entries(struct inference *in, struct value target,
     return has_label ? entries : 0;
 }
 
+/* With a stride of one the index is most likely one of two offsets, and not all between. */
+static void add_landing_sites(struct inference *in, struct landing_sites sites)
+{
+    for (uint32_t i = 0; i < sites.count; i++)
+        if (sites.stride > 1 || !i || i + 1 == sites.count)
+            *ARRAY_PUSH(in->certificate->targets) =
+                (struct position){sites.first.section, sites.first.offset + i * sites.stride};
+}
+
 /* Says whether any of them has not been reached in another way. */
 static bool add_taken_labels(struct inference *in)
 {
@@ -83,7 +92,7 @@ static bool add_taken_labels(struct inference *in)
 
         if (mark & MARK_WALL)
             break;
-        if ((mark & (MARK_TAKEN | MARK_SYMBOL)) == MARK_TAKEN) {
+        if ((mark & (MARK_TAKEN | MARK_DATA)) == MARK_TAKEN) {
             *ARRAY_PUSH(in->certificate->targets) = at;
             has_unreached |= !(mark & MARK_LENGTH);
         }
@@ -121,11 +130,9 @@ static void claim_jump(struct inference *in, struct site_claim site, const struc
 void find_jump_targets(struct checker *c, struct value target)
 {
     struct inference *in = inference_of(c);
-    struct position known = code_position_of(c, target), end = c->here.position;
+    struct position known = code_position_of(c, target), end = instruction_end(&c->node->at);
     const struct table_read *read = jump_table_of(&c->machine, target);
-
-    end.offset += *code_mark(&c->code, end) & MARK_LENGTH;
-
+    struct landing_sites sites = code_positions_of(c, target);
     struct claims claims = code_claims_at(&c->code, end);
     const struct site_claim *old =
         claims.of[SITE_TABLE_JUMP] ? claims.of[SITE_TABLE_JUMP] : claims.of[SITE_COMPUTED_JUMP];
@@ -137,10 +144,12 @@ void find_jump_targets(struct checker *c, struct value target)
             *ARRAY_PUSH(in->certificate->targets) = known;
     } else if (read && (site.number = add_table_entries(in, target, read))) {
         site.kind = SITE_TABLE_JUMP;
+    } else if (sites.count) {
+        add_landing_sites(in, sites);
     } else if (!(old && old->kind == SITE_TABLE_JUMP)) {
         bool has_unreached = add_taken_labels(in);
 
-        if (!old && may_be_tail_call(c) && !(has_unreached && in->is_late))
+        if (!old && may_be_tail_call(c) && !sites.stride && !(has_unreached && in->is_late))
             in->certificate->targets.count = site.targets.first;
     }
     claim_jump(in, site, old);

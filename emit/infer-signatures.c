@@ -28,16 +28,19 @@ void behaviour_access(struct inference *in, const struct access *access)
                          wrapping_add(access->place.offset.low, access->reach.high + 1));
 }
 
-void behaviour_call(struct checker *c, const struct callee *callee)
+void behaviour_call(struct checker *c, const struct transfer *call, const struct callee *callee)
 {
     struct inference *in = inference_of(c);
 
-    if (callee->function == NO_INDEX || c->machine.state->x87_depth <= 0)
+    if (callee->function == NO_INDEX)
         return;
 
     struct draft_function *routine = &in->functions.items[callee->function];
 
-    if (!routine->is_public && !routine->claim.from_c && !routine->takes_x87)
+    if (call->kind == TRANSFER_TAIL_CALL)
+        need_stack_bytes(&in->behaviour, signature_of(in, &routine->claim)->stack_bytes);
+    if (c->machine.state->x87_depth > 0 && !routine->is_public && !routine->is_described &&
+        !routine->takes_x87)
         routine->takes_x87 = in->has_learned = true;
 }
 

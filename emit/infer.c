@@ -21,13 +21,15 @@ static void observe_access(struct checker *c, const struct access *access)
 
     survey_access(in, access);
     behaviour_access(in, access);
+    if (!is_described_here(in))
+        find_final_system_call(in);
     in->may_gain_from_ranges |= access->writes && access->region > ATOM_GOT_SLOT &&
                                 (access->address.index || !access->is_certain);
 }
 
 static void observe_jump(struct checker *c, struct value target)
 {
-    if (!c->in_c)
+    if (!is_described_here(inference_of(c)))
         find_jump_targets(c, target);
 }
 
@@ -85,7 +87,7 @@ static bool has_asm(const struct inference *in)
 {
     const struct checker *c = &in->searcher.checker;
 
-    if (!in->function->claim.from_c)
+    if (!in->function->is_described)
         return true;
     for (uint32_t i = 0; in->certificate->statements.count && i < c->graph.nodes.count; i++)
         if (c->graph.nodes.items[i].transfer != NO_INDEX &&
@@ -114,7 +116,7 @@ static void try_ranges(struct inference *in)
 {
     struct searcher *searcher = &in->searcher;
     struct function_claim *claim = &in->function->claim, coarse = *claim;
-    uint64_t without = coarse.coarse ? search_shortfall(searcher, claim) : 0;
+    int64_t without = coarse.coarse ? search_shortfall(searcher, claim) : 0;
 
     if (coarse.coarse)
         find_labels_and_objects(in, false);
@@ -136,7 +138,7 @@ static void analyse(struct inference *in, struct draft_function *function, bool 
     if (!function->is_settled)
         observe_first_turns(in);
     find_labels_and_objects(in, function->is_settled);
-    if (!function->claim.from_c)
+    if (!function->is_described)
         update_signature(in, only_weakens);
     if (in->may_gain_from_ranges)
         try_ranges(in);
@@ -228,13 +230,23 @@ static void take_draft(struct inference *in)
         sort_targets(certificate, &statement->labels);
     ARRAY_SORT(certificate->statements, position_order);
     FOR_EACH (given, certificate->functions) {
-        struct draft_function function = {.claim = *given, .given_objects = given->objects};
+        struct draft_function function = {
+            .claim = *given, .given_objects = given->objects, .is_described = given->from_c};
 
         function.claim.signature = add_signature(certificate, *signature_of(in, given));
         if (code_contains(&in->searcher.checker.code, given->entry))
             *ARRAY_PUSH(in->functions) = function;
     }
     publish_claims(in);
+}
+
+/* Compilers sign their work there. */
+static bool has_comment_section(const struct object *object)
+{
+    FOR_EACH (section, object->sections)
+        if (!strcmp(section->name, ".comment"))
+            return true;
+    return false;
 }
 
 static void inference_free(struct inference *in)
@@ -261,6 +273,7 @@ bool infer_certificate(const struct object *object, struct decoder *decoder, enu
 
     if (!searcher_init(&in.searcher, object, decoder, certificate, error))
         return false;
+    in.is_foreign_output = origin != ORIGIN_COMPILED && has_comment_section(object);
     in.searcher.on_escape = survey_escape;
     in.never_returns = xcalloc(object->symbols.count, sizeof *in.never_returns);
     add_records(object, origin, certificate);

@@ -9,9 +9,10 @@
 struct draft_function {
     struct function_claim claim; /* first, to be found by its entry */
     struct span given_objects;
-    bool is_public;   /* other objects can call it */
-    bool is_explored; /* its direct calls have been looked at */
-    bool is_settled;  /* nothing that a later round learns can change it */
+    bool is_described; /* by the plugin */
+    bool is_public;    /* other objects can call it */
+    bool is_explored;  /* its direct calls have been looked at */
+    bool is_settled;   /* nothing that a later round learns can change it */
     bool needs_alignment, takes_x87;
     struct span aligned_calls; /* in `aligned_callees` */
 };
@@ -42,6 +43,7 @@ struct inference {
     ARRAY(struct position) aligned_callees;
     ARRAY(struct position) read_as_data;
     uint8_t *never_returns; /* by symbol */
+    bool is_foreign_output; /* a compiler made the object, without the plugin */
     bool has_learned;
     bool is_late; /* the rounds have settled once, so a guess no longer hides a fact */
 
@@ -55,6 +57,12 @@ struct inference {
 static inline struct inference *inference_of(struct checker *c)
 {
     return (struct inference *)c;
+}
+
+/* Whether the plugin has spoken for the instruction being walked. */
+static inline bool is_described_here(const struct inference *in)
+{
+    return in->function->is_described && in->searcher.checker.in_c;
 }
 
 static inline struct signature *signature_of(const struct inference *in,
@@ -77,6 +85,7 @@ void publish_claims(struct inference *in);
 
 /* infer-calls.c */
 void find_dead_ends(struct inference *in);
+void find_final_system_call(struct inference *in);
 void drop_implied_calls(struct inference *in);
 
 /* infer-jumps.c */
@@ -95,7 +104,7 @@ bool expose_escapes(struct inference *in, struct function_claim *function);
 /* infer-signatures.c */
 void behaviour_begin(struct inference *in);
 void behaviour_access(struct inference *in, const struct access *access);
-void behaviour_call(struct checker *c, const struct callee *callee);
+void behaviour_call(struct checker *c, const struct transfer *call, const struct callee *callee);
 void behaviour_leave(struct checker *c, const struct signature *callee);
 void behaviour_passes_alignment(struct checker *c, const struct callee *callee,
                                 const struct signature *call);

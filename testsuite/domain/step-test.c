@@ -321,7 +321,7 @@ static bool program_holds(struct trial *t)
 int main(int argc, char **argv)
 {
     static const struct observer observer = {watch_access, watch_unknown_access, ignore_escape,
-                                             NULL, watch_allocation};
+                                             NULL,         watch_allocation,     watch_allocation};
     static const struct object no_object;
     static struct trial t;
     uint64_t programs = argc > 2 ? strtoull(argv[2], NULL, 10) : 30000, done = 0;

@@ -132,7 +132,7 @@ static const char *check_x87(const struct specimen *specimen, const struct form 
     /* An exchange or store fills the register that it names, if that was empty. */
     bool may_fill = specimen->zydis.meta.isa_ext == ZYDIS_ISA_EXT_X87 && !form->memory.present;
 
-    if (form->x87_change == X87_SCRAMBLES)
+    if (form->x87_change == X87_SCRAMBLES || form->x87_change == X87_FILLS)
         return NULL;
     if (form->x87_change == X87_EMPTIES)
         return after->occupied ? "the x87 stack is not empty" : NULL;

@@ -68,11 +68,16 @@ static bool check_frame_access(struct checker *c, const struct access *access)
         if (access->writes || !may_read_above_frame(c, &access->place))
             report(c, FINDING_FRAME_BOUNDS, severity, "it %s the caller's frame", verb(access));
         break;
+    case FIT_REACHES_SAVE:
+        if (!c->in_c)
+            report(c, FINDING_INDEX_BOUNDS, SEVERITY_UNPROVED, NULL);
+        break;
     case FIT_ON_SAVE:
     case FIT_MAY_BE_ON_SAVE:
-        /* Outside C the machine has forgotten the save, and the return will miss it. */
+        /* Outside C the machine has forgotten the save, and the return will miss it. In C with no
+           array to overrun, the store was meant. */
         if (c->in_c && (access->fit == FIT_ON_SAVE || c->always_reached))
-            report(c, FINDING_FRAME_BOUNDS, severity,
+            report(c, FINDING_FRAME_BOUNDS, c->machine.object_count ? severity : SEVERITY_VIOLATED,
                    "it overwrites the return address or a saved register");
         break;
     default:
@@ -198,10 +203,23 @@ static void note_code_escape(struct machine *m, struct position position)
     *code_mark(&checker_of(m)->code, position) |= MARK_TAKEN;
 }
 
-static void note_allocation(struct machine *m)
+static void note_straying_stack(struct machine *m)
 {
-    leave_open(checker_of(m), OPEN_DYNAMIC_STACK);
+    struct checker *c = checker_of(m);
+    const struct open_site *last =
+        c->interface->open.count ? &c->interface->open.items[c->interface->open.count - 1] : NULL;
+
+    if (!last || last->kind != OPEN_DYNAMIC_STACK ||
+        !position_equal(last->location.position, c->here.position))
+        leave_open(c, OPEN_DYNAMIC_STACK);
 }
 
-const struct observer checker_observer = {check_access, note_unknown_access, note_private_escape,
-                                          note_code_escape, note_allocation};
+static void reject_high_stack(struct machine *m)
+{
+    report(checker_of(m), FINDING_FRAME_BOUNDS, SEVERITY_VIOLATED,
+           "rsp rises into the caller's frame");
+}
+
+const struct observer checker_observer = {check_access,        note_unknown_access,
+                                          note_private_escape, note_code_escape,
+                                          note_straying_stack, reject_high_stack};

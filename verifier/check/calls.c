@@ -29,7 +29,8 @@ static void check_direction_and_x87(struct checker *c, int x87_depth)
     if (s->direction != DIRECTION_UP)
         reject(c, FINDING_DIRECTION_FLAG);
     if (s->x87_depth == X87_DEPTH_VARIES)
-        report(c, FINDING_X87_STACK, SEVERITY_VIOLATED, "pushes and pops do not match");
+        report(c, FINDING_X87_STACK, SEVERITY_VIOLATED,
+               "pushes and pops do not match, or MMX code has no emms");
     else if (s->x87_depth == X87_DEPTH_UNKNOWN || x87_depth == X87_RESULTS_UNKNOWN)
         leave_open(c, OPEN_X87);
     else if (s->x87_depth != x87_depth)
@@ -115,24 +116,24 @@ void check_return(struct checker *c, const struct node *node)
 /* A pointer whose value is known is as good as a direct call. */
 static struct callee resolve_callee(struct checker *c, const struct transfer *call)
 {
-    const struct machine *m = &c->machine;
+    struct machine *m = &c->machine;
     struct callee callee = call->callee;
     struct value target = m->temporary[0];
-    enum atom_kind region = value_region(m, target);
 
     if (callee.symbol != NO_INDEX || callee.position.section != NO_INDEX)
         return callee;
     if (target.taint)
         leave_open(c, OPEN_UNINITIALIZED);
-    if (region == ATOM_SYMBOL && !target.index && !target.offset)
+    if (value_region(m, target) == ATOM_SYMBOL && !target.index && !target.offset) {
         callee.symbol = atom_of(m, target.base)->owner;
-    callee.position = code_position_of(c, target);
-    if (callee.position.section != NO_INDEX)
-        callee.function = code_function_at(&c->code, callee.position);
-    else if (callee.symbol == NO_INDEX && region >= ATOM_GOT_SLOT && region != ATOM_STACK &&
-             !target.index)
-        report(c, FINDING_BAD_TARGET, severity_here(c),
-               "it calls an address that is not the start of a function");
+    } else {
+        target = value_in_section(m, target);
+        callee.position = code_position_of(c, target);
+        if (callee.position.section == NO_INDEX)
+            check_unknown_callee(c, target);
+        else
+            callee.function = code_function_at(&c->code, callee.position);
+    }
     settle(c, OPEN_INDIRECT_CALL, callee.symbol != NO_INDEX || callee.function != NO_INDEX);
     return callee;
 }
@@ -186,7 +187,7 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
     /* A local routine may take values on the x87 stack, if it is checked with the depth unknown. */
     bool takes_x87 = definition && callee.symbol == NO_INDEX && signature_takes_x87(definition);
 
-    ADVISE(c, call, &callee);
+    ADVISE(c, call, call, &callee);
     check_direction_and_x87(c, takes_x87 ? X87_RESULTS_UNKNOWN : 0);
     check_defined(c, call->signature->arguments.registers);
     if (callee.symbol != NO_INDEX) {
@@ -207,6 +208,17 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
                "the callee needs a stack that is aligned to 16 bytes");
 }
 
+/* A save, a copy of the flags, or an address above the locals, from which rsp may be restored. */
+static bool is_needed_later(const struct machine *m, const struct slot *slot, int64_t top)
+{
+    struct value value = slot->value;
+
+    if (atom_of(m, value.base)->kind == ATOM_STACK)
+        return value.base != slot->area || value.offset >= top;
+    return value_is_saved(value, ABI_CALLEE_SAVED) ||
+           (atom_of(m, value.base)->zero_bits && range_is_all(atom_of(m, value.base)->range));
+}
+
 /* Nothing says how many arguments assembly passes, so the callee is allowed all of the frame up
    to the first thing that the function cannot do without. */
 static uint32_t spare_stack_bytes(const struct machine *m)
@@ -215,14 +227,9 @@ static uint32_t spare_stack_bytes(const struct machine *m)
     struct value rsp = s->reg[REG_RSP];
     int64_t top = rsp.base == ATOM_CFA ? -ABI_WORD : 0;
 
-    for (const struct slot *slot = s->slots; slot < s->slots + s->slot_count; slot++) {
-        bool restores_rsp =
-            atom_of(m, slot->value.base)->kind == ATOM_STACK && slot->value.base != slot->area;
-
-        if (slot->area == rsp.base && slot->offset >= rsp.offset &&
-            (restores_rsp || value_is_saved(slot->value, ABI_CALLEE_SAVED)))
+    for (const struct slot *slot = s->slots; slot < s->slots + s->slot_count; slot++)
+        if (slot->area == rsp.base && slot->offset >= rsp.offset && is_needed_later(m, slot, top))
             top = slot->offset;
-    }
     return top > rsp.offset && rsp.offset >= FRAME_OFFSETS.low ? top - rsp.offset : 0;
 }
 
@@ -237,7 +244,7 @@ static bool has_unknown_x87_results(const struct checker *c, const struct transf
     return is_untyped_call(c, call) || call->signature->x87_results == X87_RESULTS_UNKNOWN;
 }
 
-static void check_arguments_fit(struct checker *c, uint32_t stack_bytes)
+static void check_arguments_fit(struct checker *c, int64_t stack_bytes)
 {
     const struct machine *m = &c->machine;
     struct value rsp = m->state->reg[REG_RSP];
@@ -304,15 +311,15 @@ void check_tail_call(struct checker *c, const struct transfer *call)
         return;
     }
     if (is_computed)
-        ADVISE(c, indirect_jump, m->temporary[0]);
+        ADVISE(c, indirect_jump, value_in_section(m, m->temporary[0]));
     /* Only a compiler knows that a jump is a call. */
     if (is_computed && callee->flags & SIGNATURE_UNTYPED &&
         (m->temporary[0].index || value_region(m, m->temporary[0]) < ATOM_SYMBOL))
         leave_open(c, OPEN_INDIRECT_JUMP);
     check_callee(c, call, stack_bytes);
     if (callee->flags & SIGNATURE_NORETURN) {
-        if (check_stack_is_known(c))
-            check_arguments_fit(c, stack_bytes);
+        if (check_stack_is_known(c) && stack_bytes)
+            check_arguments_fit(c, ABI_WORD + (int64_t)stack_bytes);
         return;
     }
     /* A jump onto another stack, as in longjmp, is no return to this function's caller. */

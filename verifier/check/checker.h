@@ -27,7 +27,8 @@ struct advisor {
     void (*access)(struct checker *, const struct access *);
     void (*private_escape)(struct checker *, const struct stack_place *);
     void (*indirect_jump)(struct checker *, struct value target);
-    void (*call)(struct checker *, const struct callee *); /* or tail call */
+    void (*call)(struct checker *, const struct transfer *,
+                 const struct callee *); /* or tail call */
     /* A call or tail call whose stack is aligned if the function's own was. */
     void (*passes_alignment)(struct checker *, const struct callee *, const struct signature *);
     /* A return, or a tail call with this signature that may return. */
@@ -41,6 +42,7 @@ struct advisor {
 struct arrival {
     struct state *state;
     uint32_t first_atom; /* at a loop head: the atoms from here on are its label type's */
+    uint32_t back_edges_met;
 };
 
 struct checker {
@@ -55,20 +57,22 @@ struct checker {
     const struct function_claim *claim;
     const struct signature *signature;
     uint32_t first_finding;
-    bool has_met_loop, has_all_pins;
+    bool has_given_up, has_met_loop, has_all_pins;
     ARRAY(struct slot) pins; /* saves that stay put at every call, for the sake of longjmp */
 
     /* The instruction being checked. */
+    const struct node *node;
     struct location here;
     bool always_reached;
     bool in_c; /* GCC wrote it, and not as part of an asm statement */
 
     ARRAY(struct arrival) arrivals; /* by block */
     ARRAY(struct state *) spare_states;
-    uint64_t budget;  /* for the graph's work */
-    uint32_t waiting; /* blocks that have been reached and not yet walked */
+    uint32_t state_count; /* spare or not */
+    uint64_t budget;      /* for the graph's work */
+    uint32_t waiting;     /* blocks that have been reached and not yet walked */
 
-    bool has_open_computed_jump;
+    bool has_open_transfer;
     uint32_t mnemonic_users[2][MNEMONIC_LIMIT]; /* by privilege: the latest function, plus 2 */
 };
 
@@ -153,6 +157,16 @@ void step_second_return(struct checker *c);
 
 /* jumps.c */
 void check_indirect_jump(struct checker *c, const struct transfer *jump);
+void check_unknown_callee(struct checker *c, struct value target);
+
+struct landing_sites {
+    struct position first;
+    uint32_t count;  /* 0 if they are too many, or not all code */
+    uint32_t stride; /* 0 if the target is no index from a section's address */
+};
+
+/* The code that an address with an index may be. */
+struct landing_sites code_positions_of(const struct checker *c, struct value target);
 
 /* The table read from which `target` was computed, or NULL. */
 const struct table_read *jump_table_of(const struct machine *m, struct value target);

@@ -43,7 +43,7 @@ static void mark_symbols(struct code *code)
         const struct symbol *symbol = &object->symbols.items[i];
 
         if (symbol->type == SYMBOL_DATA)
-            mark_if_code(code, symbol_position(object, i, 0), MARK_SYMBOL);
+            mark_if_code(code, symbol_position(object, i, 0), MARK_DATA);
         if (symbol->type != SYMBOL_FUNCTION && symbol->type != SYMBOL_IFUNC)
             continue;
         mark_if_code(code, symbol_position(object, i, 0), MARK_WALL);
@@ -79,6 +79,9 @@ static void init_section(struct code_section *code, const struct section *sectio
     code->nodes = xcalloc((size_t)section->size + 1, sizeof *code->nodes);
     code->buckets = xcalloc(bucket_count(section), sizeof *code->buckets);
     code->marks[section->size] = MARK_WALL;
+    FOR_EACH (relocation, section->relocations)
+        code->has_tls_sequences |=
+            relocation->type == R_X86_64_TLSGD || relocation->type == R_X86_64_TLSLD;
     for (uint32_t i = 0; i < bucket_count(section); i++) {
         while (next < section->relocations.count &&
                relocations[next].offset + relocations[next].size < i * BUCKET_SIZE)
@@ -183,16 +186,11 @@ void code_index(struct code *code, const struct certificate *certificate)
                                            statement->start.offset + statement->length});
 }
 
-static const struct bucket *bucket_of(const struct code *code, struct position position)
-{
-    return &code->sections[position.section].buckets[position.offset / BUCKET_SIZE];
-}
-
 uint32_t code_function_at(const struct code *code, struct position entry)
 {
     const struct certificate *certificate = code->certificate;
 
-    for (uint32_t i = bucket_of(code, entry)->function; i < certificate->functions.count; i++) {
+    for (uint32_t i = code_bucket(code, entry)->function; i < certificate->functions.count; i++) {
         int order = position_compare(certificate->functions.items[i].entry, entry);
 
         if (order >= 0)
@@ -206,7 +204,7 @@ struct claims code_claims_at(const struct code *code, struct position end)
     const struct certificate *certificate = code->certificate;
     struct claims claims = {{NULL}};
 
-    for (uint32_t i = bucket_of(code, end)->site; i < certificate->sites.count; i++) {
+    for (uint32_t i = code_bucket(code, end)->site; i < certificate->sites.count; i++) {
         const struct site_claim *site = &certificate->sites.items[i];
         int order = position_compare(site->end, end);
 
@@ -263,64 +261,4 @@ const struct signature *code_import(const struct code *code, struct position pos
     const struct import *found = ARRAY_SEARCH(code->imports, &key, import_order);
 
     return found ? &code->certificate->signatures.items[found->signature] : NULL;
-}
-
-static void reader_seek(struct reader *reader, uint32_t relocation)
-{
-    bool is_past_all = relocation == reader->section->relocations.count;
-
-    reader->relocation = is_past_all ? NULL : &reader->section->relocations.items[relocation];
-    reader->relocation_start = is_past_all ? UINT32_MAX : reader->relocation->offset;
-}
-
-static void reader_advance(struct reader *reader)
-{
-    reader_seek(reader, reader->relocation - reader->section->relocations.items + 1);
-}
-
-struct reader code_reader(const struct code *code, struct position start)
-{
-    struct reader reader = {code->decoder, &code->object->sections.items[start.section], start,
-                            NULL, 0};
-
-    reader_seek(&reader, bucket_of(code, start)->relocation);
-    while (reader.relocation_start < start.offset &&
-           reader.relocation_start + reader.relocation->size <= start.offset)
-        reader_advance(&reader);
-    return reader;
-}
-
-static bool covers_field(const struct relocation *relocation, uint32_t start, struct field field)
-{
-    return field.size && relocation->offset == start + field.offset &&
-           relocation->size == field.size;
-}
-
-/* The linker may replace the call that a TLS descriptor's marker stands before. */
-static bool marker_fits(const struct relocation *marker,
-                        const struct placed_instruction *instruction)
-{
-    return marker->type == R_X86_64_NONE ||
-           (marker->offset == instruction->start.offset &&
-            instruction->decoded.form->control == CONTROL_INDIRECT_CALL);
-}
-
-enum read_status reader_bind(struct reader *reader, struct placed_instruction *instruction)
-{
-    const struct form *form = instruction->decoded.form;
-    enum read_status status = READ_OK;
-
-    for (; reader->relocation_start < reader->position.offset; reader_advance(reader)) {
-        const struct relocation *relocation = reader->relocation;
-
-        if (covers_field(relocation, instruction->start.offset, form->displacement))
-            instruction->on_displacement = relocation;
-        else if (covers_field(relocation, instruction->start.offset, form->immediate))
-            instruction->on_immediate = relocation;
-        else if (relocation->size || !marker_fits(relocation, instruction))
-            status = READ_BAD_RELOCATION;
-    }
-    if (status != READ_OK)
-        reader->position = instruction->start;
-    return status;
 }

@@ -10,7 +10,7 @@ enum mark {
         1 << 4, /* a function or the section starts or ends here: control must not run on into it */
     MARK_TAKEN = 1 << 5, /* its address is in the program's hands */
     MARK_CLAIM = 1 << 6, /* a site, or an asm statement, ends here */
-    MARK_SYMBOL = 1 << 7 /* data has a symbol here */
+    MARK_DATA = 1 << 7   /* it is named, or used, as data */
 };
 
 /* Where to start looking for what lies in BUCKET_SIZE bytes of a section. */
@@ -27,6 +27,7 @@ struct code_section {
     uint8_t *marks;  /* NULL if it is not code, or is empty */
     uint32_t *nodes; /* for the graph: the number of the latest node at each byte */
     struct bucket *buckets;
+    bool has_tls_sequences;
 };
 
 struct import {
@@ -67,6 +68,11 @@ static inline uint8_t *code_mark(const struct code *code, struct position positi
     return &code->sections[position.section].marks[position.offset];
 }
 
+static inline const struct bucket *code_bucket(const struct code *code, struct position position)
+{
+    return &code->sections[position.section].buckets[position.offset / BUCKET_SIZE];
+}
+
 /* The position `offset` bytes from a symbol's own definition; nowhere if that is not in its
    section, or at the section's end. */
 struct position symbol_position(const struct object *object, uint32_t symbol, int64_t offset);
@@ -101,6 +107,9 @@ enum read_status {
     READ_OK = DECODE_OK,
     READ_BAD_RELOCATION = DECODE_AMBIGUOUS + 1 /* all between are enum decode_status */
 };
+
+/* The linker may replace the instructions that fetch a thread-local address as a whole. */
+bool code_is_inside_tls_sequence(const struct code *code, struct position position);
 
 struct reader code_reader(const struct code *code, struct position start);
 enum read_status reader_bind(struct reader *reader, struct placed_instruction *instruction);

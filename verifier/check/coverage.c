@@ -52,15 +52,33 @@ static void check_public_entry(struct checker *c, uint32_t function)
            reg_name(regset_take(&lost)));
 }
 
-static void check_entry(struct checker *c, struct position position, const char *name)
+/* The loader and the C library pass nothing on the stack, and take nothing from the x87's. */
+static void check_bare_call(struct checker *c, uint32_t function)
+{
+    const struct checked_function *checked = &c->interface->functions.items[function];
+    const struct signature *signature = checked->signature;
+
+    checker_move_to(c, checked->entry, function);
+    if (signature->stack_bytes)
+        report(c, FINDING_FRAME_BOUNDS, SEVERITY_VIOLATED,
+               "it has stack arguments, which its caller does not pass");
+    if (signature->x87_results && signature->x87_results != X87_RESULTS_UNKNOWN)
+        report(c, FINDING_X87_STACK, SEVERITY_VIOLATED,
+               "its caller does not take a result from it");
+}
+
+static void check_entry(struct checker *c, struct position position, const char *name, bool is_bare)
 {
     uint32_t function =
         code_contains(&c->code, position) ? code_function_at(&c->code, position) : NO_INDEX;
 
-    if (function == NO_INDEX)
+    if (function == NO_INDEX) {
         report(c, FINDING_BAD_ENTRY, SEVERITY_VIOLATED, "through '%s'", name);
-    else
-        check_public_entry(c, function);
+        return;
+    }
+    check_public_entry(c, function);
+    if (is_bare)
+        check_bare_call(c, function);
 }
 
 static void check_loader_word(struct checker *c, const struct section *section, uint32_t offset)
@@ -72,7 +90,7 @@ static void check_loader_word(struct checker *c, const struct section *section, 
 
     if (is_address && !symbol_is_linked(&object->symbols.items[relocation->symbol]))
         check_entry(c, symbol_position(object, relocation->symbol, relocation->addend),
-                    section->name);
+                    section->name, true);
     else if (!is_address || relocation->addend)
         report(c, FINDING_BAD_ENTRY, SEVERITY_VIOLATED, "through '%s'", section->name);
     else
@@ -87,10 +105,8 @@ static void check_section_entries(struct checker *c, uint32_t index)
     checker_move_to(c, (struct position){index, 0}, NO_INDEX);
     if (section->code && section->size && !section->readonly)
         report(c, FINDING_WRITABLE_CODE, SEVERITY_VIOLATED, "section '%s'", section->name);
-    else if (section->intrusive)
+    else if (section->intrusive || section_is_run_in_place(section))
         report(c, FINDING_INTRUSIVE_SECTION, SEVERITY_VIOLATED, "section '%s'", section->name);
-    if (section_is_run_in_place(section))
-        check_entry(c, c->here.position, section->name);
     for (uint32_t offset = 0; section->called_by_loader && section->bytes && offset < section->size;
          offset += ABI_WORD) {
         checker_move_to(c, (struct position){index, offset}, NO_INDEX);
@@ -109,7 +125,8 @@ void check_entries(struct checker *c)
         if (!symbol_is_entry(&c->code, i))
             continue;
         checker_move_to(c, position, NO_INDEX);
-        check_entry(c, position, symbol->name);
+        check_entry(c, position, symbol->name,
+                    symbol->type == SYMBOL_IFUNC || !strcmp(symbol->name, "main"));
     }
     for (uint32_t i = 0; i < object->sections.count; i++)
         check_section_entries(c, i);

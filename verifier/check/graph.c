@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    SYMBOLS_PER_WORK = 64 /* looking at so many takes as long as checking an instruction */
+    GLANCES_PER_WORK = 64 /* looking at so many items takes as long as checking an instruction */
 };
 
 struct builder {
@@ -11,6 +11,7 @@ struct builder {
     struct code *code;
     const struct unwind_table *unwind;
     struct position entry;
+    uint64_t budget;
 };
 
 /* Stands in where a node has no instruction. */
@@ -37,10 +38,16 @@ static struct transfer *add_transfer(struct graph *graph, struct node *node)
     return transfer;
 }
 
+static bool can_land_on(const struct code *code, struct position target)
+{
+    return code_contains(code, target) && !(code->sections[target.section].has_tls_sequences &&
+                                            code_is_inside_tls_sequence(code, target));
+}
+
 static void add_edge(struct builder *b, struct transfer *transfer, struct position target,
                      enum edge_kind kind, uint32_t popped)
 {
-    if (!code_contains(b->code, target)) {
+    if (!can_land_on(b->code, target)) {
         transfer->kind = TRANSFER_BAD_TARGET;
         return;
     }
@@ -48,10 +55,15 @@ static void add_edge(struct builder *b, struct transfer *transfer, struct positi
     transfer->edges.count++;
 }
 
+static bool is_over_budget(const struct builder *b)
+{
+    return b->graph->work + b->graph->nodes.count + b->graph->edges.count > b->budget;
+}
+
 static void add_edges(struct builder *b, struct transfer *transfer, struct span targets,
                       enum edge_kind kind, uint32_t popped)
 {
-    for (uint32_t i = 0; i < targets.count; i++)
+    for (uint32_t i = 0; i < targets.count && !is_over_budget(b); i++)
         add_edge(b, transfer, b->code->certificate->targets.items[targets.first + i], kind, popped);
 }
 
@@ -140,6 +152,10 @@ static bool describe_call(struct builder *b, const struct placed_instruction *at
     } else if (!direct_target(b->code, at, &transfer->callee)) {
         transfer->kind = TRANSFER_BAD_TARGET;
         return false;
+    } else if (position_equal(transfer->callee.position, end) &&
+               !(*code_mark(b->code, end) & MARK_WALL)) {
+        transfer->kind = TRANSFER_PUSH_ADDRESS;
+        return true;
     } else if (transfer->callee.symbol == NO_INDEX) {
         transfer->callee.function = code_function_at(b->code, transfer->callee.position);
     }
@@ -257,7 +273,10 @@ static uint32_t dispatch_node(struct builder *b, struct span targets, struct pos
     struct graph *graph = b->graph;
 
     FOR_EACH (dispatch, graph->dispatches) {
-        graph->work++;
+        if (is_over_budget(b))
+            break;
+        graph->work +=
+            dispatch->targets.first == targets.first ? 1 : 1 + targets.count / GLANCES_PER_WORK;
         if (same_targets(b->code->certificate, dispatch->targets, targets))
             return dispatch->node;
     }
@@ -279,7 +298,9 @@ static bool is_inner_entry(struct builder *b, const struct node *node, struct po
     if (control == CONTROL_CALL || control == CONTROL_INDIRECT_CALL ||
         !code_contains(b->code, position))
         return false;
-    b->graph->work += object->symbols.count / SYMBOLS_PER_WORK;
+    b->graph->work += object->symbols.count / GLANCES_PER_WORK;
+    if (is_over_budget(b))
+        return false;
     FOR_EACH (symbol, object->symbols)
         if (symbol->type == SYMBOL_FUNCTION && symbol->section == position.section &&
             symbol->value < position.offset && position.offset - symbol->value < symbol->size)
@@ -385,18 +406,21 @@ static void read_run(struct builder *b, struct position start)
 bool graph_build(struct graph *graph, struct code *code, const struct unwind_table *unwind,
                  struct position entry, uint64_t budget)
 {
-    struct builder b = {graph, code, unwind, entry};
+    struct builder b = {graph, code, unwind, entry, budget};
 
     graph->first_number += graph->nodes.count + 1;
     graph->nodes.count = graph->transfers.count = graph->edges.count = graph->dispatches.count = 0;
     graph->resumes = graph->uses_x87 = false;
     if (graph->work > budget)
         return false;
-    read_run(&b, entry);
+    if (can_land_on(code, entry))
+        read_run(&b, entry);
+    else
+        add_unreadable(&b, entry, READ_BAD_RELOCATION);
     for (uint32_t i = 0; i < graph->edges.count; i++) {
         struct position target = graph->edges.items[i].target;
 
-        if (graph->work + graph->nodes.count + graph->edges.count > budget)
+        if (is_over_budget(&b))
             break;
         if (node_at(&b, target) == NO_INDEX)
             read_run(&b, target);

@@ -14,7 +14,8 @@ struct callee {
 };
 
 enum transfer_kind {
-    TRANSFER_LOCAL, /* all that it does is in its edges */
+    TRANSFER_LOCAL,        /* all that it does is in its edges */
+    TRANSFER_PUSH_ADDRESS, /* a call to the next instruction, which learns where it is */
     TRANSFER_CALL,
     TRANSFER_TAIL_CALL, /* when it is taken, if it is conditional */
     TRANSFER_INDIRECT_JUMP,
@@ -63,8 +64,8 @@ struct block {
     struct span nodes;
     uint32_t next; /* the block into which it falls through, or NO_INDEX */
     struct span edges;
-    uint32_t rank;     /* its place in `order` */
-    bool is_loop_head; /* an edge comes to it from itself or from a later block */
+    uint32_t rank;       /* its place in `order` */
+    uint32_t back_edges; /* those from itself or from a later block; if any, it is a loop head */
 };
 
 /* Computed jumps with the same targets share one empty node, which keeps the edges few. */

@@ -1,5 +1,11 @@
-/* The rules for indirect jumps within a function. */
+/* The rules for targets that are computed. */
 #include "verifier/check/checker.h"
+#include "verifier/domain/bounds.h"
+
+/* Of what is gone through at each use, other than a jump table. */
+enum {
+    ENTRY_LIMIT = 256
+};
 
 static const struct position nowhere = {NO_INDEX, 0};
 
@@ -55,7 +61,9 @@ static struct position relocated_entry(const struct checker *c, const struct rel
 {
     const struct object *object = c->code.object;
 
-    if (symbol_is_linked(&object->symbols.items[relocation->symbol]))
+    const struct symbol *symbol = &object->symbols.items[relocation->symbol];
+
+    if (symbol->binding == BINDING_WEAK || symbol->type == SYMBOL_IFUNC)
         return nowhere;
 
     struct position position =
@@ -135,12 +143,45 @@ static bool check_table(struct checker *c, const struct transfer *jump, struct v
     return true;
 }
 
+struct landing_sites code_positions_of(const struct checker *c, struct value target)
+{
+    const struct machine *m = &c->machine;
+    struct landing_sites sites = {.first = nowhere};
+
+    if (value_region(m, target) != ATOM_SECTION || !target.index)
+        return sites;
+
+    struct range offsets = displacement_range(m, m->state, target);
+    uint32_t section = atom_of(m, target.base)->owner;
+
+    sites.stride = (uint32_t)abs(target.scale) << atom_of(m, target.index)->alignment;
+    if (range_span(offsets) / sites.stride < ENTRY_LIMIT &&
+        wrapping_subtract(offsets.low, target.offset) % (int64_t)sites.stride == 0 &&
+        code_at(c, section, offsets.high).section != NO_INDEX) {
+        sites.first = code_at(c, section, offsets.low);
+        sites.count = sites.first.section == NO_INDEX ? 0 : range_span(offsets) / sites.stride + 1;
+    }
+    return sites;
+}
+
+static bool are_targets(const struct checker *c, const struct site_claim *jump,
+                        struct landing_sites sites)
+{
+    for (uint32_t i = 0; i < sites.count; i++)
+        if (!is_target(
+                c, jump,
+                (struct position){sites.first.section, sites.first.offset + i * sites.stride}))
+            return false;
+    return true;
+}
+
 void check_indirect_jump(struct checker *c, const struct transfer *jump)
 {
-    struct value target = c->machine.temporary[0];
+    struct value target = value_in_section(&c->machine, c->machine.temporary[0]);
     struct position known = code_position_of(c, target);
     const struct table_read *read = jump_table_of(&c->machine, target);
-    bool is_proved = false;
+    struct landing_sites sites = code_positions_of(c, target);
+    bool is_proved = false, is_unbounded = false;
 
     ADVISE(c, indirect_jump, target);
     if (known.section != NO_INDEX) {
@@ -149,8 +190,58 @@ void check_indirect_jump(struct checker *c, const struct transfer *jump)
             report(c, FINDING_BAD_TARGET, SEVERITY_VIOLATED, "its target is not a checked label");
     } else if (read) {
         is_proved = check_table(c, jump, target, read);
+        is_unbounded = !is_proved && c->code.object->sections.items[read->section].readonly;
+    } else if (sites.count) {
+        is_proved = are_targets(c, jump->jump, sites);
     } else {
-        c->has_open_computed_jump = true;
+        is_unbounded = sites.stride;
     }
+    /* C may know from its source that an index is in range. Assembly has to show it. */
+    if (is_unbounded && !c->in_c)
+        report(c, FINDING_UNBOUNDED_JUMP, SEVERITY_UNPROVED, NULL);
+    c->has_open_transfer |= !is_proved;
     settle(c, OPEN_INDIRECT_JUMP, is_proved);
+}
+
+/* A distance that is not sign-extended cannot lead back to code before its table. */
+static bool is_relative_entry(const struct machine *m, struct value target)
+{
+    return entry_atom(m, target)->kind == ATOM_SIGNED_TABLE_ENTRY ||
+           jump_table_of(m, target)->size == 8;
+}
+
+/* A short read-only table of pointers must hold no address in mid-function. */
+static void check_call_table(struct checker *c, struct value target, const struct table_read *read)
+{
+    struct range offsets = range_add(read->offsets, range_of(read->start));
+
+    if (!c->code.object->sections.items[read->section].readonly || read->stride % read->size ||
+        range_span(offsets) / read->stride >= ENTRY_LIMIT)
+        return;
+    for (uint64_t step = 0; step <= range_span(offsets); step += read->stride) {
+        struct position entry =
+            jump_table_entry(c, target, wrapping_add(offsets.low, (int64_t)step));
+
+        if (entry.section != NO_INDEX && code_function_at(&c->code, entry) == NO_INDEX)
+            report(c, FINDING_BAD_TARGET, SEVERITY_VIOLATED,
+                   "its table holds an address that is not the start of a function");
+    }
+}
+
+void check_unknown_callee(struct checker *c, struct value target)
+{
+    const struct machine *m = &c->machine;
+    enum atom_kind region = value_region(m, target);
+    const struct table_read *read = jump_table_of(m, target);
+
+    c->has_open_transfer = true;
+    /* GCC calls a nested function through a trampoline on the stack. */
+    if (((region >= ATOM_GOT_SLOT && !target.index) || target.base == ATOM_RETURN_ADDRESS) &&
+        !(region == ATOM_STACK && c->in_c))
+        report(c, FINDING_BAD_TARGET, severity_here(c),
+               "its target is not the start of a function");
+    else if (!c->in_c && region == ATOM_SECTION && (!read || !is_relative_entry(m, target)))
+        report(c, FINDING_UNBOUNDED_JUMP, SEVERITY_UNPROVED, NULL);
+    else if (!c->in_c && read)
+        check_call_table(c, target, read);
 }

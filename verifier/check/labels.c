@@ -4,6 +4,7 @@
 #include "verifier/domain/arithmetic.h"
 #include "verifier/domain/bounds.h"
 #include "verifier/domain/escape.h"
+#include "verifier/domain/merge.h"
 #include "verifier/domain/slots.h"
 
 static void fail_label(struct checker *c, const struct label_failure *failure)
@@ -156,7 +157,7 @@ static void apply_place(struct checker *c, struct position head, const struct ty
         *held = typed;
         return;
     }
-    leave_open(c, OPEN_DYNAMIC_STACK);
+    m->observer->stack_may_stray(m);
     stack_set_pointer(m, typed);
 }
 
@@ -178,6 +179,8 @@ static void apply_label(struct checker *c, const struct label_type *label)
         s->direction = DIRECTION_UNKNOWN;
     if (label->flags & LABEL_X87_UNKNOWN && s->x87_depth >= 0)
         s->x87_depth = X87_DEPTH_UNKNOWN;
+    if (label->flags & LABEL_X87_VARIES)
+        s->x87_depth = X87_DEPTH_VARIES;
 }
 
 void enter_loop(struct checker *c, struct position head, struct arrival *arrival)
@@ -284,6 +287,7 @@ static void escape_dropped_addresses(struct machine *m, const struct state *expe
 void check_back_edge(struct checker *c, struct position head, const struct arrival *arrival)
 {
     const struct state *s = c->machine.state, *expected = arrival->state;
+    int8_t x87_depth = merge_x87_depths(s->x87_depth, expected->x87_depth);
     unsigned flags = 0;
 
     escape_dropped_addresses(&c->machine, expected);
@@ -300,8 +304,8 @@ void check_back_edge(struct checker *c, struct position head, const struct arriv
     check_slots(c, head, arrival);
     if (s->direction != expected->direction && expected->direction != DIRECTION_UNKNOWN)
         flags |= LABEL_DIRECTION_UNKNOWN;
-    if (s->x87_depth != expected->x87_depth && expected->x87_depth >= 0)
-        flags |= LABEL_X87_UNKNOWN;
+    if (x87_depth != expected->x87_depth)
+        flags |= x87_depth == X87_DEPTH_VARIES ? LABEL_X87_VARIES : LABEL_X87_UNKNOWN;
     if (flags)
         fail_label(c, &(struct label_failure){.head = head, .flags = flags});
 }

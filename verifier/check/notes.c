@@ -50,14 +50,17 @@ void note_reference(struct checker *c, const struct callee *target, bool calls)
         (struct reference){c->here, target->symbol, target->position, calls};
 }
 
-static void note_address(struct checker *c, uint32_t symbol, struct position position)
+/* `mark` says whether the address is taken, or only the data there is used. */
+static void note_address(struct checker *c, uint32_t symbol, struct position position,
+                         enum mark mark)
 {
     if (code_contains(&c->code, position))
-        *code_mark(&c->code, position) |= MARK_TAKEN;
+        *code_mark(&c->code, position) |= mark;
     note_reference(c, &(struct callee){symbol, position, NO_INDEX}, false);
 }
 
-static void note_relocation(struct checker *c, const struct relocation *relocation, int64_t bias)
+static void note_relocation(struct checker *c, const struct relocation *relocation, int64_t bias,
+                            enum mark mark)
 {
     const struct object *object = c->code.object;
     uint32_t symbol = relocation->symbol;
@@ -67,9 +70,9 @@ static void note_relocation(struct checker *c, const struct relocation *relocati
         symbol_position(object, symbol, is_exact ? wrapping_add(relocation->addend, bias) : 0);
 
     if (symbol_is_linked(&object->symbols.items[symbol]))
-        note_address(c, symbol, position);
+        note_address(c, symbol, position, is_exact ? mark : MARK_TAKEN);
     else if (position.section != NO_INDEX)
-        note_address(c, NO_INDEX, position);
+        note_address(c, NO_INDEX, position, is_exact ? mark : MARK_TAKEN);
     else
         note_reference(
             c, &(struct callee){NO_INDEX, {object->symbols.items[symbol].section, 0}, NO_INDEX},
@@ -81,14 +84,16 @@ void note_addresses(struct checker *c, const struct placed_instruction *at)
     const struct form *form = at->decoded.form;
     struct position end = instruction_end(at);
     int64_t nearby = end.offset + at->decoded.displacement;
+    enum mark mark = form->outline.loads || form->outline.stores ? MARK_DATA : MARK_TAKEN;
     bool is_direct_transfer = form->control == CONTROL_JUMP || form->control == CONTROL_BRANCH ||
                               form->control == CONTROL_CALL;
 
     if (at->on_immediate && !is_direct_transfer)
-        note_relocation(c, at->on_immediate, 0);
+        note_relocation(c, at->on_immediate, 0, MARK_TAKEN);
     if (at->on_displacement)
         note_relocation(c, at->on_displacement,
-                        form->memory.rip_relative ? end.offset - at->on_displacement->offset : 0);
+                        form->memory.rip_relative ? end.offset - at->on_displacement->offset : 0,
+                        mark);
     else if (form->memory.rip_relative && nearby >= 0 && nearby <= UINT32_MAX)
-        note_address(c, NO_INDEX, (struct position){end.section, (uint32_t)nearby});
+        note_address(c, NO_INDEX, (struct position){end.section, (uint32_t)nearby}, mark);
 }

@@ -103,7 +103,8 @@ void graph_order(struct graph *graph)
         if (next == NO_INDEX)
             continue;
         if (blocks[next].rank == ON_PATH) {
-            blocks[next].is_loop_head = graph->has_loops = true;
+            blocks[next].back_edges++;
+            graph->has_loops = true;
         } else if (blocks[next].rank == NO_INDEX) {
             blocks[next].rank = ON_PATH;
             graph->path.items[depth++] = (struct span){next, 0};

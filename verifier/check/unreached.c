@@ -81,7 +81,7 @@ static void check_gap(struct checker *c, struct position start, uint32_t end, ui
     const uint8_t *marks = c->code.sections[start.section].marks;
     uint32_t named = start.offset;
 
-    while (named < end && !(marks[named] & (MARK_TAKEN | MARK_SYMBOL)))
+    while (named < end && !(marks[named] & (MARK_TAKEN | MARK_DATA)))
         named++;
     if (named == end && is_padding(c, start, end))
         return;
@@ -96,14 +96,14 @@ static void check_interior(struct checker *c, struct position inside, uint32_t *
 {
     uint8_t mark = *code_mark(&c->code, inside);
 
-    if (!(mark & (MARK_LENGTH | MARK_TAKEN | MARK_SYMBOL)))
+    if (!(mark & (MARK_LENGTH | MARK_TAKEN | MARK_DATA)))
         return;
     charge(c, inside, following);
     if (mark & MARK_LENGTH)
         reject(c, FINDING_MID_INSTRUCTION);
-    else if (mark & MARK_TAKEN && c->has_open_computed_jump)
+    else if (mark & MARK_TAKEN && c->has_open_transfer)
         report(c, FINDING_MID_INSTRUCTION, SEVERITY_VIOLATED,
-               "a computed jump may be given this address");
+               "an indirect jump or call may be given this address");
     else
         leave_open(c, OPEN_DATA_IN_CODE);
 }

@@ -8,7 +8,8 @@
 /* Nodes and edges, for each byte of code. Ordinary code needs about a third of one. */
 enum {
     WORK_PER_BYTE = 8,
-    LEAST_BUDGET = 1 << 16
+    LEAST_BUDGET = 1 << 16,
+    STATE_LIMIT = 1 << 16 /* of blocks that wait, and of loops that are under way */
 };
 
 bool checker_init(struct checker *c, const struct object *object, struct decoder *decoder,
@@ -40,8 +41,16 @@ void checker_free(struct checker *c)
 
 static struct state *take_state(struct checker *c)
 {
-    return c->spare_states.count ? c->spare_states.items[--c->spare_states.count]
-                                 : xmalloc(sizeof(struct state));
+    if (c->spare_states.count)
+        return c->spare_states.items[--c->spare_states.count];
+    c->state_count++;
+    return xmalloc(sizeof(struct state));
+}
+
+static bool is_exhausted(const struct checker *c)
+{
+    return machine_is_exhausted(&c->machine) ||
+           c->state_count - c->spare_states.count > STATE_LIMIT;
 }
 
 static void give_back(struct checker *c, struct state *state)
@@ -76,6 +85,10 @@ static void arrive(struct checker *c, const struct block *from, uint32_t to)
 
     if (block->rank <= from->rank) {
         check_back_edge(c, start_of(&c->graph, block), arrival);
+        if (++arrival->back_edges_met == block->back_edges) {
+            give_back(c, arrival->state);
+            arrival->state = NULL;
+        }
     } else if (is_pending(c, from, to)) {
         state_merge(&c->machine, arrival->state, state);
     } else {
@@ -145,6 +158,11 @@ static void leave_block(struct checker *c, const struct block *block, uint32_t u
     }
     check_stack_is_known(c);
     for (uint32_t i = 0; i < block->edges.count; i++) {
+        if (is_exhausted(c)) {
+            give_back(c, state);
+            c->has_given_up = true;
+            return;
+        }
         const struct edge *edge = &c->graph.edges.items[block->edges.first + i];
         bool is_last = i + 1 == block->edges.count && block->next == NO_INDEX;
 
@@ -203,6 +221,9 @@ static uint32_t check_transfer(struct checker *c, const struct node *node)
     if (node->at.decoded.form->control == CONTROL_BRANCH && c->machine.state->flags.taint)
         leave_open(c, OPEN_UNINITIALIZED);
     switch (transfer->kind) {
+    case TRANSFER_PUSH_ADDRESS:
+        step_push(&c->machine, value_of_position(&c->machine, instruction_end(&node->at)));
+        break;
     case TRANSFER_CALL:
         unwound_bytes = check_unwinding(c, node, has_landing_pad(&c->graph, transfer));
         check_call(c, transfer);
@@ -258,6 +279,7 @@ static void walk_block(struct checker *c, const struct block *block)
     for (; node < end && !machine_is_exhausted(&c->machine); node++) {
         const struct form *form = node->at.decoded.form;
 
+        c->node = node;
         c->here.position = node->at.start;
         if (has_asm)
             enter_instruction_of_unit_with_asm(c);
@@ -292,7 +314,7 @@ static void begin_function(struct checker *c, const struct function_claim *claim
     c->signature = &certificate->signatures.items[claim->signature];
     c->here = (struct location){claim->entry, index};
     c->first_finding = c->interface->findings.count;
-    c->has_met_loop = c->has_all_pins = false;
+    c->has_given_up = c->has_met_loop = c->has_all_pins = false;
     c->pins.count = 0;
     c->machine.guards_saves = c->in_c = claim->from_c;
     ARRAY_RESERVE(c->arrivals, blocks);
@@ -309,14 +331,14 @@ void walk_function(struct checker *c, const struct function_claim *claim, uint32
     bool has_exit = false;
 
     begin_function(c, claim, index);
-    for (uint32_t rank = 0; rank < c->graph.order.count && !machine_is_exhausted(m); rank++) {
+    for (uint32_t rank = 0; rank < c->graph.order.count && !c->has_given_up; rank++) {
         const struct block *block = &c->graph.blocks.items[c->graph.order.items[rank]];
         struct arrival *arrival = &c->arrivals.items[c->graph.order.items[rank]];
 
         m->state = arrival->state;
         arrival->state = NULL;
         c->always_reached = !--c->waiting && !has_exit;
-        if (block->is_loop_head) {
+        if (block->back_edges) {
             c->here.position = start_of(&c->graph, block);
             c->has_met_loop = true;
             enter_loop(c, c->here.position, arrival);
@@ -324,15 +346,16 @@ void walk_function(struct checker *c, const struct function_claim *claim, uint32
         }
         ADVISE(c, block, block);
         walk_block(c, block);
+        c->has_given_up |= is_exhausted(c);
         has_exit = has_exit || is_exit(&c->graph, block);
     }
-    if (c->graph.has_loops || machine_is_exhausted(m))
+    if (c->has_given_up)
         FOR_EACH (arrival, c->arrivals)
             if (arrival->state)
                 give_back(c, arrival->state);
     c->here.position = claim->entry;
     c->interface->instruction_count += c->graph.nodes.count;
-    if (machine_is_exhausted(m) || c->graph.work > c->budget)
+    if (c->has_given_up || c->graph.work > c->budget)
         report(c, FINDING_BUDGET, SEVERITY_UNPROVED, NULL);
     if (m->relies_on_alignment && !(c->signature->flags & SIGNATURE_ALIGNED))
         report(c, FINDING_FALSE_CLAIM, SEVERITY_VIOLATED,

@@ -164,7 +164,7 @@ static bool list_function(struct lister *lister, uint32_t function)
     ARRAY_SORT(lister->blocks, position_order);
     FOR_EACH (typed, lister->blocks) {
         fprintf(listing->output, "  %s %s+0x%" PRIx32 " {%s}\n",
-                typed->block->is_loop_head ? "loop" : "label",
+                typed->block->back_edges ? "loop" : "label",
                 listing->object->sections.items[typed->start.section].name, typed->start.offset,
                 typed->type);
         for (uint32_t i = 0; i < typed->block->nodes.count; i++)

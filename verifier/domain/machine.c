@@ -92,6 +92,20 @@ struct value value_of_symbol(struct machine *m, uint32_t symbol)
                       (int64_t)named->value);
 }
 
+struct value value_in_section(struct machine *m, struct value value)
+{
+    if (value_region(m, value) != ATOM_SYMBOL)
+        return value;
+
+    const struct symbol *symbol = &m->object->symbols.items[atom_of(m, value.base)->owner];
+
+    if (symbol->binding != BINDING_GLOBAL || symbol->type == SYMBOL_IFUNC ||
+        !symbol_in_section(symbol))
+        return value;
+    value.base = value_of_position(m, (struct position){symbol->section, 0}).base;
+    return value_plus(value, (int64_t)symbol->value);
+}
+
 struct value value_of_got_slot(struct machine *m, uint32_t symbol)
 {
     size_t hint = m->object->sections.count + (size_t)m->object->symbols.count + symbol;

@@ -19,8 +19,10 @@ struct observer {
     void (*private_escape)(struct machine *, const struct stack_place *);
     /* Likewise an address in one of the object's code sections. */
     void (*code_escape)(struct machine *, struct position);
-    /* rsp was lowered by an amount that may be negative or huge, and is taken to be neither. */
-    void (*unchecked_allocation)(struct machine *);
+    /* rsp may have left the stack: it is unknown, or has moved by what may be negative or huge. */
+    void (*stack_may_stray)(struct machine *);
+    /* rsp is so high that a signal would overwrite the caller's frame. */
+    void (*stack_too_high)(struct machine *);
 };
 
 /* A load from a section, at `start` plus a multiple of `stride` that lies in `offsets`. */
@@ -111,6 +113,9 @@ static inline bool symbol_is_linked(const struct symbol *symbol)
     return symbol->binding != BINDING_LOCAL || symbol->type == SYMBOL_IFUNC ||
            !symbol_in_section(symbol);
 }
+
+/* The same address from its section, if its base is a symbol that this object defines for good. */
+struct value value_in_section(struct machine *m, struct value value);
 
 struct value value_of_position(struct machine *m, struct position position);
 struct value value_of_symbol(struct machine *m, uint32_t symbol);

@@ -5,6 +5,11 @@
 #include "verifier/domain/escape.h"
 #include "verifier/domain/slots.h"
 
+/* Beyond this many bytes, a range is that of a type and not of a bounds check. */
+enum {
+    SHORT_REACH = 4096
+};
+
 static bool is_in_frame(const struct access *access)
 {
     return access->region == ATOM_STACK || access->region == ATOM_HIDDEN;
@@ -44,6 +49,11 @@ static enum frame_fit fit_varying(const struct machine *m, const struct access *
     if (access->writes && access->is_certain && place->has_witness &&
         slots_find_save(m, place->area, range_add(range_of(place->witness), access->reach)))
         return FIT_MAY_BE_ON_SAVE;
+    if (range_span(access->reach) > SHORT_REACH)
+        bytes = place->offset;
+    if (access->writes && range_span(bytes) <= SHORT_REACH &&
+        slots_find_save(m, place->area, bytes))
+        return FIT_REACHES_SAVE;
     return FIT_UNSURE;
 }
 
@@ -130,7 +140,8 @@ static struct value load_located(struct machine *m, const struct access *access,
     if (access->region == ATOM_STACK && is_fixed(access) &&
         range_within(frame_bytes(access), FRAME_OFFSETS))
         return load_from_frame(m, &access->place, size);
-    if (access->region == ATOM_SECTION)
+    address = value_in_section(m, address);
+    if (value_region(m, address) == ATOM_SECTION)
         return load_from_section(m, address, size);
     if (access->region == ATOM_GOT_SLOT && size == 8 && !address.index && !address.offset)
         return value_of_symbol(m, atom_of(m, address.base)->owner);

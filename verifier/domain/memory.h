@@ -10,6 +10,7 @@ enum frame_fit {
     FIT_BELOW_RED_ZONE,
     FIT_ABOVE_ARGUMENTS,
     FIT_ON_SAVE,       /* the store would overwrite a saved register or the return address */
+    FIT_REACHES_SAVE,  /* it has a short reach, and a save lies within that */
     FIT_MAY_BE_ON_SAVE /* it would on some path, if that path can be taken */
 };
 

@@ -186,7 +186,7 @@ static bool same_load(const struct known_load *a, const struct known_load *b)
            value_alike(a->value, b->value);
 }
 
-static int8_t merge_x87_depths(int8_t a, int8_t b)
+int8_t merge_x87_depths(int8_t a, int8_t b)
 {
     if (a == b)
         return a;

@@ -8,6 +8,8 @@
 struct value value_merge(struct machine *m, const struct state *first, struct value a,
                          const struct state *second, struct value b);
 
+int8_t merge_x87_depths(int8_t a, int8_t b);
+
 void state_merge(struct machine *m, struct state *into, const struct state *from);
 
 #endif

@@ -32,6 +32,8 @@ bool frame_is_exposed(const struct machine *m, uint32_t area, int64_t offset, in
     struct range object;
 
     /* An object of no size covers nothing, but may stand before one that does. */
+    if (size > SLOT_MAX_SIZE)
+        return frame_object_from(m, area, offset + 1, &object) && object.low < offset + size;
     for (int64_t from = offset + 1; frame_object_from(m, area, from, &object);
          from = object.high + 1) {
         if (object.low >= offset + size)

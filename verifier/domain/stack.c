@@ -149,12 +149,30 @@ static struct value allocate(struct machine *m, struct value rsp)
     bool is_lowered = rsp.scale < 0 && rsp.base == stack_area(m, m->state);
 
     if (is_lowered && (offsets.high > old.offset || offsets.low < INT32_MIN)) {
-        m->observer->unchecked_allocation(m);
+        m->observer->stack_may_stray(m);
         offsets = (struct range){INT64_MIN, old.offset};
     }
     struct value aligned_part = value_plus(rsp, -(rsp.offset & (ABI_STACK_ALIGNMENT - 1)));
 
     return stack_create_area(m, rsp.base, offsets, rsp, value_alignment(m, aligned_part));
+}
+
+static void watch_pointer(struct machine *m, struct value old)
+{
+    struct value rsp = m->state->reg[REG_RSP];
+
+    if (!stack_area(m, m->state)) {
+        m->observer->stack_may_stray(m);
+        return;
+    }
+    struct range offsets = stack_lift(m, rsp.base, range_of(rsp.offset), ATOM_CFA);
+    bool was_far = value_region(m, old) == ATOM_STACK &&
+                   stack_lift(m, old.base, range_of(old.offset), ATOM_CFA).low < FRAME_OFFSETS.low;
+
+    if (offsets.high == INT64_MAX || (offsets.low < FRAME_OFFSETS.low && !was_far))
+        m->observer->stack_may_stray(m);
+    else if (offsets.high > (int64_t)m->argument_bytes + ABI_RED_ZONE)
+        m->observer->stack_too_high(m);
 }
 
 void stack_set_pointer(struct machine *m, struct value rsp)
@@ -165,6 +183,8 @@ void stack_set_pointer(struct machine *m, struct value rsp)
     if (rsp.index && value_region(m, rsp) == ATOM_STACK)
         rsp = allocate(m, rsp);
     s->reg[REG_RSP] = rsp;
+    if (rsp.bits != value_at(ATOM_CFA, 0).bits || rsp.offset > 0 || rsp.offset < FRAME_OFFSETS.low)
+        watch_pointer(m, old);
     if (rsp.bits != old.bits || rsp.offset > old.offset)
         slots_forget_below(m, -ABI_RED_ZONE);
 }

@@ -56,7 +56,7 @@ enum direction {
 /* In place of the x87 stack's depth. */
 enum {
     X87_DEPTH_UNKNOWN = -1,
-    X87_DEPTH_VARIES = -2 /* it differs between paths */
+    X87_DEPTH_VARIES = -2 /* it differs between paths, has run over, or MMX has taken it */
 };
 
 struct state {

@@ -429,6 +429,8 @@ static void step_x87(struct state *s, int change)
 
     if (change == X87_EMPTIES)
         s->x87_depth = 0;
+    else if (change == X87_FILLS)
+        s->x87_depth = X87_DEPTH_VARIES;
     else if (change == X87_SCRAMBLES)
         s->x87_depth = X87_DEPTH_UNKNOWN;
     else if (s->x87_depth >= 0 &&
@@ -447,6 +449,19 @@ void step_in_full(struct machine *m, const struct placed_instruction *instructio
         step_uop(m, instruction, uop);
     if (form->x87_change)
         step_x87(m->state, form->x87_change);
+}
+
+void step_push(struct machine *m, struct value value)
+{
+    struct value top = value_plus(read_whole(m, REG_RSP), -ABI_WORD);
+
+    m->last_load.size = 0;
+    transfer(m, (struct access){.address = top,
+                                .reach = {0, ABI_WORD - 1},
+                                .is_certain = true,
+                                .writes = true,
+                                .stored = value});
+    stack_set_pointer(m, top);
 }
 
 static struct range stack_arguments(const struct machine *m, int64_t above, uint32_t bytes)

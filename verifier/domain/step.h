@@ -50,6 +50,8 @@ static inline void step(struct machine *m, const struct placed_instruction *inst
         m->observer->unknown_access(m, true);
 }
 
+void step_push(struct machine *m, struct value value);
+
 /* The whole of a call that returns, to a callee that keeps to `callee` and may write
    `stack_bytes` above its return address. */
 void step_call(struct machine *m, const struct signature *callee, uint32_t stack_bytes);

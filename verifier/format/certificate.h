@@ -65,7 +65,8 @@ struct typed_place {
 enum label_flag {
     LABEL_DIRECTION_UNKNOWN = 1 << 0,
     LABEL_X87_UNKNOWN = 1 << 1,
-    LABEL_ALL_FLAGS = (1 << 2) - 1
+    LABEL_X87_VARIES = 1 << 2, /* so it must be emptied before a call or a return */
+    LABEL_ALL_FLAGS = (1 << 3) - 1
 };
 
 /* A loop head's type, as its difference from the state in which the loop is first entered:
@@ -81,7 +82,7 @@ struct label_type {
 struct function_claim {
     struct position entry;
     uint32_t signature;
-    bool from_c;         /* GCC laid out its frame */
+    bool from_c;         /* a compiler wrote it */
     bool inlined;        /* the compiler also copied its body into some caller in the unit */
     bool coarse;         /* it can be checked without following ranges of numbers */
     struct span objects; /* in `objects`: sorted by area and offset, and disjoint */

@@ -3,6 +3,7 @@
 /* Without numbers a type can be weakened only so often, and the search ends by itself. */
 enum {
     RANGE_ROUND_LIMIT = 24,
+    FINDING_WEIGHT = 1 << 30,
     PRUNING_WORK = 1 << 15 /* instructions walked, for one function */
 };
 
@@ -185,7 +186,7 @@ static void propose_nothing(struct searcher *searcher)
 
     forget_labels(searcher);
     FOR_EACH (block, graph->blocks)
-        if (block->is_loop_head)
+        if (block->back_edges)
             *ARRAY_PUSH(searcher->labels) = (struct proposed_label){
                 .label.head = graph->nodes.items[block->nodes.first].at.start};
     ARRAY_SORT(searcher->labels, position_order);
@@ -218,14 +219,17 @@ void search_labels(struct searcher *searcher, struct function_claim *function)
         find_fixpoint(searcher, function, watermark_of(searcher->certificate));
 }
 
-uint64_t search_shortfall(struct searcher *searcher, const struct function_claim *function)
+int64_t search_shortfall(struct searcher *searcher, const struct function_claim *function)
 {
-    uint64_t sum = 0;
+    int64_t sum = 0;
 
     searcher_walk(searcher, function, NULL);
     FOR_EACH (site, searcher->scratch.open)
         sum += site->kind != OPEN_LOAD;
-    return sum + ((uint64_t)searcher->scratch.findings.count << 32);
+    /* An overrun that only ranges reveal is a reason to keep them. */
+    FOR_EACH (finding, searcher->scratch.findings)
+        sum += finding->kind == FINDING_INDEX_BOUNDS ? -FINDING_WEIGHT : FINDING_WEIGHT;
+    return sum;
 }
 
 static bool is_range(const struct typed_place *place)
@@ -241,7 +245,7 @@ struct prunable {
 struct pruning {
     struct function_claim *function;
     struct watermark mark;
-    uint64_t best;
+    int64_t best;
     uint32_t walks_left;
     ARRAY(struct prunable) ranges;
 };
@@ -296,7 +300,7 @@ static void prune(struct searcher *searcher, struct pruning *pruning)
 void search_ranges(struct searcher *searcher, struct function_claim *function)
 {
     struct span plain_labels = function->labels;
-    uint64_t plain = search_shortfall(searcher, function);
+    int64_t plain = search_shortfall(searcher, function);
     struct pruning pruning = {.function = function,
                               .mark = watermark_of(searcher->certificate),
                               .walks_left = PRUNING_WORK / searcher->checker.graph.nodes.count + 2};

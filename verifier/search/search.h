@@ -57,7 +57,7 @@ void search_ranges(struct searcher *searcher, struct function_claim *function);
 
 /* Weighs what a walk leaves undone. A finding counts for more than any number of open sites, and
    an open load, which assumes nothing, for nothing. */
-uint64_t search_shortfall(struct searcher *searcher, const struct function_claim *function);
+int64_t search_shortfall(struct searcher *searcher, const struct function_claim *function);
 
 /* widen.c: gives `place` the small range that only the state's bounds give the value, if any. */
 bool type_from_bounds(const struct machine *m, struct value value, struct typed_place *place);

@@ -164,7 +164,7 @@ static void lower_writes(struct lowering *lowering)
     if (lowering->form.flags_written)
         emit(lowering, UOP_UNKNOWN, 1, OPERAND_NONE, OPERAND_NONE, OPERAND_NONE)->sets_flags = true;
     if (uses_mmx(lowering))
-        lowering->form.x87_change = X87_SCRAMBLES;
+        lowering->form.x87_change = X87_FILLS;
 }
 
 static bool sources_cancel(const struct lowering *lowering)

@@ -226,6 +226,15 @@ static void describe_memory(struct lowering *lowering, const ZydisDecodedOperand
     };
 }
 
+static unsigned encoding_classes(const ZydisDecodedInstruction *zydis)
+{
+    bool is_short = zydis->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+                    zydis->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT;
+
+    return (is_short ? CLASS_ONE_BYTE_OPCODE : 0) |
+           (zydis->attributes & ZYDIS_ATTRIB_HAS_REX ? CLASS_REX : 0);
+}
+
 static void begin_form(struct lowering *lowering)
 {
     const ZydisDecodedInstruction *zydis = &lowering->zydis;
@@ -240,7 +249,7 @@ static void begin_form(struct lowering *lowering)
         .displacement = {zydis->raw.disp.offset, zydis->raw.disp.size / 8},
         .immediate = {zydis->raw.imm[0].offset, zydis->raw.imm[0].size / 8},
         .x87_change = lowering->operation->x87_change,
-        .classes = privileged ? CLASS_PRIVILEGED : 0,
+        .classes = (privileged ? CLASS_PRIVILEGED : 0) | encoding_classes(zydis),
         .mnemonic = zydis->mnemonic,
         .flags_read = flags->tested & STATUS_FLAGS,
         .flags_written = traits & TRAIT_ALL_FLAGS ? STATUS_FLAGS : written & STATUS_FLAGS,

@@ -153,13 +153,17 @@ struct field {
 
 enum instruction_class {
     CLASS_PADDING = 1 << 0, /* nop in any length, and int3 */
-    CLASS_PRIVILEGED = 1 << 1
+    CLASS_PRIVILEGED = 1 << 1,
+    /* How it is encoded, which is what a linker looks at before it rewrites one. */
+    CLASS_ONE_BYTE_OPCODE = 1 << 2,
+    CLASS_REX = 1 << 3
 };
 
 /* In place of a change of depth. */
 enum {
-    X87_EMPTIES = INT8_MIN,  /* fninit, emms */
-    X87_SCRAMBLES = INT8_MAX /* MMX, ffree, fincstp, frstor and the like */
+    X87_EMPTIES = INT8_MIN,   /* fninit, emms */
+    X87_FILLS = INT8_MAX - 1, /* MMX */
+    X87_SCRAMBLES = INT8_MAX  /* ffree, fincstp, frstor and the like */
 };
 
 /* All that is left of a form's meaning when nothing is known of its inputs: what it writes is
