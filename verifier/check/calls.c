@@ -1,5 +1,6 @@
 /* The rules for calls, tail calls and returns. */
 #include "verifier/check/checker.h"
+#include "verifier/domain/call.h"
 #include "verifier/domain/slots.h"
 
 #include <inttypes.h>

@@ -17,8 +17,6 @@ struct builder {
 /* Stands in where a node has no instruction. */
 static const struct form no_form = {.uop_count = 0};
 
-static const struct callee computed_callee = {NO_INDEX, {NO_INDEX, 0}, NO_INDEX};
-
 static uint32_t node_at(const struct builder *b, struct position position)
 {
     uint32_t number = b->code->sections[position.section].nodes[position.offset];
@@ -30,7 +28,7 @@ static struct transfer *add_transfer(struct graph *graph, struct node *node)
 {
     struct transfer *transfer = ARRAY_PUSH(graph->transfers);
 
-    *transfer = (struct transfer){.callee = computed_callee,
+    *transfer = (struct transfer){.callee = COMPUTED_CALLEE,
                                   .edges.first = graph->edges.count,
                                   .node = node - graph->nodes.items,
                                   .next = NO_INDEX};
@@ -67,76 +65,6 @@ static void add_edges(struct builder *b, struct transfer *transfer, struct span 
         add_edge(b, transfer, b->code->certificate->targets.items[targets.first + i], kind, popped);
 }
 
-static void aim_at_symbol(const struct code *code, uint32_t symbol, struct callee *callee)
-{
-    const struct symbol *named = &code->object->symbols.items[symbol];
-    struct position definition = symbol_position(code->object, symbol, 0);
-
-    callee->symbol = symbol;
-    if (named->binding == BINDING_GLOBAL && named->type != SYMBOL_IFUNC &&
-        code_contains(code, definition))
-        callee->function = code_function_at(code, definition);
-}
-
-static bool aim(const struct code *code, uint32_t symbol, int64_t offset, struct callee *callee)
-{
-    if (symbol_is_linked(&code->object->symbols.items[symbol])) {
-        aim_at_symbol(code, symbol, callee);
-        return !offset;
-    }
-    callee->position = symbol_position(code->object, symbol, offset);
-    return code_contains(code, callee->position);
-}
-
-bool direct_target(const struct code *code, const struct placed_instruction *at,
-                   struct callee *callee)
-{
-    const struct relocation *relocation = at->on_immediate;
-    struct position end = instruction_end(at);
-
-    *callee = computed_callee;
-    if (relocation)
-        return relocation->kind == RELOCATION_RELATIVE &&
-               aim(code, relocation->symbol,
-                   wrapping_add(relocation->addend, end.offset - relocation->offset), callee);
-
-    int64_t target = end.offset + at->decoded.immediate;
-
-    callee->position = (struct position){end.section, (uint32_t)target};
-    return target >= 0 && target <= UINT32_MAX && code_contains(code, callee->position);
-}
-
-/* With -fno-plt, a call through the GOT stands for a direct one. */
-static void aim_through_got(const struct code *code, const struct placed_instruction *at,
-                            struct callee *callee)
-{
-    const struct relocation *relocation = at->on_displacement;
-    const struct memory_operand *memory = &at->decoded.form->memory;
-
-    if (relocation && relocation->kind == RELOCATION_GOT_SLOT && memory->rip_relative &&
-        !memory->segmented &&
-        relocation->addend == (int64_t)relocation->offset - instruction_end(at).offset &&
-        symbol_is_linked(&code->object->symbols.items[relocation->symbol]))
-        aim_at_symbol(code, relocation->symbol, callee);
-}
-
-static const struct signature *signature_of_call(const struct builder *b, struct position site,
-                                                 const struct claims *claims,
-                                                 const struct callee *callee)
-{
-    const struct certificate *certificate = b->code->certificate;
-    const struct signature *imported =
-        callee->symbol == NO_INDEX ? NULL : code_import(b->code, site, callee->symbol);
-
-    if (claims->of[SITE_CALL])
-        return &certificate->signatures.items[claims->of[SITE_CALL]->signature];
-    if (imported)
-        return imported;
-    if (callee->function == NO_INDEX)
-        return &signature_unknown;
-    return &certificate->signatures.items[certificate->functions.items[callee->function].signature];
-}
-
 /* Each of these says whether control may go on to the next instruction. */
 
 static bool describe_call(struct builder *b, const struct placed_instruction *at,
@@ -160,7 +88,7 @@ static bool describe_call(struct builder *b, const struct placed_instruction *at
         transfer->callee.function = code_function_at(b->code, transfer->callee.position);
     }
     transfer->kind = TRANSFER_CALL;
-    transfer->signature = signature_of_call(b, at->start, claims, &transfer->callee);
+    transfer->signature = signature_of_call(b->code, at->start, claims, &transfer->callee);
     b->graph->resumes |= transfer->signature->flags & SIGNATURE_RETURNS_TWICE;
     if (landing)
         add_edge(b, transfer, landing->pad, EDGE_LANDING, 0);
@@ -190,7 +118,7 @@ static void describe_direct_jump(struct builder *b, const struct placed_instruct
         return;
     }
     transfer->kind = TRANSFER_TAIL_CALL;
-    transfer->signature = signature_of_call(b, at->start, claims, callee);
+    transfer->signature = signature_of_call(b->code, at->start, claims, callee);
 }
 
 static void describe_indirect_jump(struct builder *b, const struct placed_instruction *at,
@@ -207,7 +135,7 @@ static void describe_indirect_jump(struct builder *b, const struct placed_instru
     } else {
         aim_through_got(b->code, at, &transfer->callee);
         transfer->kind = TRANSFER_TAIL_CALL;
-        transfer->signature = signature_of_call(b, at->start, claims, &transfer->callee);
+        transfer->signature = signature_of_call(b->code, at->start, claims, &transfer->callee);
     }
 }
 

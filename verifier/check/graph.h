@@ -3,15 +3,8 @@
 #ifndef CERTIFY_CHECK_GRAPH_H
 #define CERTIFY_CHECK_GRAPH_H
 
-#include "verifier/check/code.h"
+#include "verifier/check/callee.h"
 #include "verifier/object/unwind.h"
-
-/* At most one of `symbol` and `position` is set; neither is if the target is computed. */
-struct callee {
-    uint32_t symbol;
-    struct position position;
-    uint32_t function; /* the certificate's function that is known to be there, or NO_INDEX */
-};
 
 enum transfer_kind {
     TRANSFER_LOCAL,        /* all that it does is in its edges */
@@ -97,10 +90,6 @@ void graph_free(struct graph *graph);
 
 /* Cuts the nodes into blocks, and orders those. */
 void graph_order(struct graph *graph);
-
-/* Where a direct call or branch goes; false if that is neither code nor a symbol's start. */
-bool direct_target(const struct code *code, const struct placed_instruction *at,
-                   struct callee *callee);
 
 static inline const struct node *block_last(const struct graph *graph, const struct block *block)
 {

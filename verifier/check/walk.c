@@ -3,6 +3,7 @@
 #include "verifier/base/iberty.h"
 #include "verifier/check/checker.h"
 #include "verifier/domain/bounds.h"
+#include "verifier/domain/call.h"
 #include "verifier/domain/merge.h"
 
 /* Nodes and edges, for each byte of code. Ordinary code needs about a third of one. */

@@ -76,3 +76,13 @@ struct value value_worse_hidden(const struct machine *m, struct value a, struct 
                ? a
                : b;
 }
+
+void escape_registers(struct machine *m, regset registers)
+{
+    for (registers &= REGSET_GPRS; registers;) {
+        struct value value = m->state->reg[regset_take(&registers)];
+
+        if (value_region(m, value) != ATOM_NUMBER)
+            value_escape(m, value);
+    }
+}

@@ -7,6 +7,7 @@
 
 /* The value has been handed to other code, or stored where nothing is remembered. */
 void value_escape(struct machine *m, struct value value);
+void escape_registers(struct machine *m, regset registers);
 
 /* An unknown value that may be `value`, as `s` knows it. A private frame address is not an escape
    yet, since the register is often dead; it stays hidden in the result. */

@@ -1,4 +1,4 @@
-/* The step function: what one instruction, or one call, does to the current state. */
+/* The step function: what one instruction does to the current state. */
 #ifndef CERTIFY_DOMAIN_STEP_H
 #define CERTIFY_DOMAIN_STEP_H
 
@@ -51,16 +51,5 @@ static inline void step(struct machine *m, const struct placed_instruction *inst
 }
 
 void step_push(struct machine *m, struct value value);
-
-/* The whole of a call that returns, to a callee that keeps to `callee` and may write
-   `stack_bytes` above its return address. */
-void step_call(struct machine *m, const struct signature *callee, uint32_t stack_bytes);
-
-/* Hands over the arguments of a call, or of a tail call if `above` skips a return address. */
-void pass_arguments(struct machine *m, const struct signature *callee, int64_t above,
-                    uint32_t stack_bytes);
-
-/* Forgets the registers and all else that other code may have changed, leaving this taint. */
-void forget_registers(struct machine *m, regset registers, unsigned taint);
 
 #endif
