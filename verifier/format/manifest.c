@@ -267,6 +267,9 @@ static void read_body(struct manifest_reader *reader)
         struct symbol_assignment assignment = {.name = read_text(reader)};
 
         assignment.target = read_optional_text(reader);
+        expect(reader, strlen(assignment.name) <= MANIFEST_ASSIGNED_NAME_LIMIT &&
+                           (!assignment.target ||
+                            strlen(assignment.target) <= MANIFEST_ASSIGNED_NAME_LIMIT));
         *ARRAY_PUSH(manifest->assignments) = assignment;
     }
     for (uint64_t count = read_below(reader, MANIFEST_INPUT_LIMIT + 1); has_more(reader, &count);)

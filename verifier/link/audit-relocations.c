@@ -7,13 +7,16 @@
 
 enum {
     FIELD_SIZE = 4,
-    TLS_CALL_DISTANCE = 8 /* from the field of R_X86_64_TLSGD to that of the call after it */
+    REX_LEAD = 3 /* a prefix, an opcode and a ModRM byte come before the field */
 };
 
 #define GOT_LOADS                                                           \
     (UINT64_C(1) << R_X86_64_GOTPCREL | UINT64_C(1) << R_X86_64_GOTPCRELX | \
      UINT64_C(1) << R_X86_64_REX_GOTPCRELX)
 #define ONLY(type) (UINT64_C(1) << R_X86_64_##type)
+
+/* mov %fs:0, %rax; add slot(%rip), %rax */
+#define INITIAL_EXEC "\x64\x48\x8b\x04\x25\x00\x00\x00\x00\x48\x03\x05____"
 
 /* An underscore in `after` that is not in the new field is the byte that was there before. */
 static const struct relaxation_form {
@@ -27,10 +30,14 @@ static const struct relaxation_form {
     {GOT_LOADS, PATTERN("\xff\x15____"), PATTERN("\x67\xe8____"), 2, 2, R_X86_64_PC32},
     {GOT_LOADS, PATTERN("\xff\x25____"), PATTERN("\xe9____\x90"), 2, 1, R_X86_64_PC32},
     /* The dynamic models of TLS to initial-exec, for a variable that is also used in that way */
-    {ONLY(TLSGD), PATTERN("\x66\x48\x8d\x3d____\x66\x66\x48\xe8____"),
-     PATTERN("\x64\x48\x8b\x04\x25\x00\x00\x00\x00\x48\x03\x05____"), 4, 12, R_X86_64_GOTTPOFF},
-    {ONLY(TLSGD), PATTERN("\x66\x48\x8d\x3d____\x66\x48\xff\x15____"),
-     PATTERN("\x64\x48\x8b\x04\x25\x00\x00\x00\x00\x48\x03\x05____"), 4, 12, R_X86_64_GOTTPOFF},
+    {ONLY(TLSGD), PATTERN("\x66\x48\x8d\x3d____\x66\x66\x48\xe8____"), PATTERN(INITIAL_EXEC), 4, 12,
+     R_X86_64_GOTTPOFF},
+    {ONLY(TLSGD), PATTERN("\x66\x48\x8d\x3d____\x66\x48\xff\x15____"), PATTERN(INITIAL_EXEC), 4, 12,
+     R_X86_64_GOTTPOFF},
+    {ONLY(TLSGD), PATTERN("\x48\x8d\x3d____\x48\xb8________\x48\x01\xd8\xff\xd0"),
+     PATTERN(INITIAL_EXEC "\x66\x0f\x1f\x44\x00\x00"), 3, 12, R_X86_64_GOTTPOFF},
+    {ONLY(TLSGD), PATTERN("\x48\x8d\x3d____\x48\xb8________\x4c\x01\xf8\xff\xd0"),
+     PATTERN(INITIAL_EXEC "\x66\x0f\x1f\x44\x00\x00"), 3, 12, R_X86_64_GOTTPOFF},
     {ONLY(GOTPC32_TLSDESC), PATTERN("\x8d_____"), PATTERN("\x8b_____"), 2, 2, R_X86_64_GOTTPOFF},
     {ONLY(TLSDESC_CALL), PATTERN("\xff\x10"), PATTERN("\x66\x90"), 0, 0, R_X86_64_NONE}};
 
@@ -62,22 +69,27 @@ static void compare_up_to(struct comparison *c, uint32_t end)
     c->done = end;
 }
 
-static bool may_be_function(const struct use *use)
+/* An entry of the PLT stands for the start of a function, and for no other byte of it. */
+static bool may_use_plt(const struct use *use, bool means_start)
 {
-    return !use->target.unit || !symbol_in_section(use->target.symbol) ||
-           use->target.unit->object.sections.items[use->target.symbol->section].code;
+    const struct binding *target = &use->target;
+
+    return means_start && (use->global || use_is_ifunc(use)) &&
+           (!target->unit || !symbol_in_section(target->symbol) ||
+            target->unit->object.sections.items[target->symbol->section].code);
 }
 
 /* `target` is the value with the addend, and with the field's own address if it is relative. ld
    sends a call of a null function to the library's address 0. */
-static bool leads_to(struct audit *audit, const struct use *use, int64_t addend, uint64_t target)
+static bool leads_to(struct audit *audit, const struct use *use, int64_t addend, bool means_start,
+                     uint64_t target)
 {
     if (!use_is_ifunc(use) && is_own_address(audit, use, addend, target))
         return true;
     if (use->may_be_null && is_own_number(use, addend, target))
         return true;
 
-    uint64_t slot = may_be_function(use) ? plt_slot(audit, target - addend) : UNPLACED;
+    uint64_t slot = may_use_plt(use, means_start) ? plt_slot(audit, target - addend) : UNPLACED;
     return slot != UNPLACED && slot_holds_address(audit, use, slot);
 }
 
@@ -87,14 +99,16 @@ static bool is_size_of(const struct use *use, int64_t addend, uint64_t value)
 }
 
 /* `place` is the address of the field, and `value` what it holds. */
-static bool is_resolved(struct audit *audit, const struct use *use,
+static bool is_resolved(const struct comparison *c, const struct use *use,
                         const struct relocation *relocation, uint64_t place, uint64_t value)
 {
+    struct audit *audit = c->audit;
     uint64_t got = audit->contents->manifest.got;
     int64_t addend = relocation->addend;
 
     if (relocation->kind == RELOCATION_RELATIVE)
-        return leads_to(audit, use, addend, place + value);
+        return leads_to(audit, use, addend, addend == (c->section->code ? -FIELD_SIZE : 0),
+                        place + value);
     if (relocation->kind == RELOCATION_GOT_SLOT)
         return slot_holds_address(audit, use, place + value - addend);
     switch (relocation->type) {
@@ -121,7 +135,7 @@ static bool is_resolved(struct audit *audit, const struct use *use,
         return slot_holds_address(audit, use, got + value - addend);
     case R_X86_64_GOTOFF64:
     case R_X86_64_PLTOFF64:
-        return leads_to(audit, use, addend, got + value);
+        return leads_to(audit, use, addend, addend == 0, got + value);
     case R_X86_64_SIZE32:
     case R_X86_64_SIZE64:
         return is_size_of(use, addend, value);
@@ -139,7 +153,7 @@ static void check_field(struct comparison *c, const struct relocation *relocatio
     /* The unwinder reads more at such an address than one string or constant. */
     bool is_unsafe = section_holds_frames(c->section) && target && symbol_in_section(target) &&
                      section_is_pooled(&use.target.unit->object.sections.items[target->section]);
-    if (is_unsafe || !is_resolved(c->audit, &use, relocation, place,
+    if (is_unsafe || !is_resolved(c, &use, relocation, place,
                                   signed_field(linked_at(c, relocation->offset), relocation->size)))
         VIOLATION(c->audit, RELOCATION,
                   "the reference at %#" PRIx64 ", from '%s' of %s, does not lead to '%s'", place,
@@ -168,8 +182,7 @@ static bool is_removed_call(const struct comparison *c, const struct relocation 
     struct use use = use_of(c->audit, c->unit, call->symbol);
 
     return relocation->type == R_X86_64_TLSGD && !use.target.symbol &&
-           call->offset == relocation->offset + TLS_CALL_DISTANCE &&
-           strcmp(use.target.name, "__tls_get_addr") == 0;
+           call->offset + call->size <= c->done && strcmp(use.target.name, "__tls_get_addr") == 0;
 }
 
 /* A load of a number from the GOT becomes `mov $number`, `test $number` or the like. The register
@@ -177,31 +190,32 @@ static bool is_removed_call(const struct comparison *c, const struct relocation 
 static bool became_immediate(const struct comparison *c, const struct relocation *relocation)
 {
     enum {
+        REX = 0x40,
         REX_W = 8,
         REX_R = 4,
         REX_B = 1,
+        ADD = 0x03,
         MOV = 0x8b,
         TEST = 0x85,
         OPERATION = 0x38
     };
-    unsigned lead = relocation->type == R_X86_64_REX_GOTPCRELX ? 3 : 2;
 
-    if (!(GOT_LOADS >> relocation->type & 1) || relocation->offset - c->done < lead ||
+    if (relocation->type != R_X86_64_REX_GOTPCRELX || relocation->offset - c->done < REX_LEAD ||
         relocation->addend != -FIELD_SIZE)
         return false;
 
-    const uint8_t *old = c->section->bytes + relocation->offset - 2;
-    const uint8_t *new = linked_at(c, relocation->offset - 2);
-    unsigned modrm = 0xc0 | (old[1] >> 3 & 7), ignored = old[0] == MOV ? REX_W : 0;
-    if (lead == 3 &&
-        ((old[-1] & 0xf3) != 0x40 ||
-         (new[-1] | ignored) != ((old[-1] & ~REX_R) | (old[-1] & REX_R ? REX_B : 0) | ignored)))
+    const uint8_t *old = c->section->bytes + relocation->offset - REX_LEAD;
+    const uint8_t *new = linked_at(c, relocation->offset - REX_LEAD);
+    unsigned modrm = 0xc0 | (old[2] >> 3 & 7),
+             rex = (old[0] & ~REX_R) | (old[0] & REX_R ? REX_B : 0);
+    bool is_positive = new[REX_LEAD + FIELD_SIZE - 1] < 0x80;
+    if ((old[0] & ~(REX_W | REX_R)) != REX ||
+        (new[0] != rex && !(old[1] == MOV && is_positive && new[0] == (rex & ~REX_W))))
         return false;
-    if (old[0] == MOV || old[0] == TEST)
-        return new[0] == (old[0] == MOV ? 0xc7 : 0xf7) && new[1] == modrm &&
-               (lead == 3 || !(old[-1] >> 4 == 4));
-    return (old[0] & ~OPERATION) == 0x03 && new[0] == 0x81 &&
-           new[1] == (modrm | (old[0] & OPERATION));
+    if (old[1] == MOV || old[1] == TEST)
+        return new[1] == (old[1] == MOV ? 0xc7 : 0xf7) && new[2] == modrm;
+    return (old[1] & ~OPERATION) == ADD && new[1] == 0x81 &&
+           new[2] == (modrm | (old[1] & OPERATION));
 }
 
 static void check_relocation(struct comparison *c, const struct relocation *relocation)
@@ -231,7 +245,7 @@ static void check_relocation(struct comparison *c, const struct relocation *relo
         field = (struct relocation){
             0,         relocation->offset, relocation->symbol, R_X86_64_32S, RELOCATION_ABSOLUTE,
             FIELD_SIZE};
-        compare_up_to(c, field.offset - (relocation->type == R_X86_64_REX_GOTPCRELX ? 3 : 2));
+        compare_up_to(c, field.offset - REX_LEAD);
     } else {
         compare_up_to(c, field.offset);
     }
@@ -251,7 +265,7 @@ void audit_contents(struct audit *audit, struct unit *unit, const struct section
 
     if (!audit_spend(audit, (uint64_t)(to - from) + (end - first)))
         return;
-    for (uint32_t i = first; i < end; i++) {
+    for (uint32_t i = first; i < end && audit->budget; i++) {
         const struct relocation *relocation = &all[i];
 
         if (relocation->offset >= c.done && relocation->size <= to - relocation->offset)
@@ -260,5 +274,6 @@ void audit_contents(struct audit *audit, struct unit *unit, const struct section
             VIOLATION(audit, RELOCATION, "a relocation of '%s' in %s was not applied",
                       section->name, unit->path);
     }
-    compare_up_to(&c, to);
+    if (audit->budget)
+        compare_up_to(&c, to);
 }

@@ -108,7 +108,7 @@ static void check_pasted(struct section_audit *walk, const struct unit *unit,
 /* ld turns these round, as it moves them into the arrays that run in the other direction. */
 static bool is_reversed(const struct section *section)
 {
-    return section->called_by_loader && section->size % ABI_WORD == 0 &&
+    return section->called_by_loader && !section->code && section->size % ABI_WORD == 0 &&
            (strncmp(section->name, ".ctors", strlen(".ctors")) == 0 ||
             strncmp(section->name, ".dtors", strlen(".dtors")) == 0);
 }

@@ -84,6 +84,8 @@ static bool is_section_bound(struct audit *audit, const char *name, bool is_end,
 /* Nothing is proved of what lies at the linker's other symbols, and none may be called. */
 static bool is_linker_address(struct audit *audit, const char *name, uint64_t address)
 {
+    if (!audit_spend(audit, strlen(name)))
+        return false;
     if (strncmp(name, "__start_", strlen("__start_")) == 0)
         return is_section_bound(audit, name + strlen("__start_"), false, address);
     if (strncmp(name, "__stop_", strlen("__stop_")) == 0)
@@ -191,13 +193,26 @@ bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t index)
     return true;
 }
 
+/* The checker has taken each global symbol in code for an entry, unless it says that it is data or
+   lies beyond its section. */
+static bool is_as_checked(struct binding target, const struct dynamic_symbol *symbol)
+{
+    const struct section *section = section_of(target);
+
+    if (!section || target.unit->standing != STANDING_CHECKED)
+        return true;
+    return target.symbol->value <= section->size &&
+           (symbol->type != STT_FUNC || (section->code && target.symbol->type != SYMBOL_DATA));
+}
+
 static bool is_export_of(struct audit *audit, struct binding target,
                          const struct dynamic_symbol *symbol)
 {
     struct use use = {.target = target};
     bool is_alias = strcmp(target.name, symbol->name) != 0;
 
-    if (!target.symbol || (symbol->type == STT_GNU_IFUNC) != use_is_ifunc(&use))
+    if (!target.symbol || (symbol->type == STT_GNU_IFUNC) != use_is_ifunc(&use) ||
+        !is_as_checked(target, symbol))
         return false;
     if (target.unit && !is_alias &&
         (target.symbol->hidden ||
@@ -221,7 +236,6 @@ static bool is_linker_export(struct audit *audit, const struct dynamic_symbol *s
     return is_linker_address(audit, symbol->name, symbol->value);
 }
 
-/* The checker has taken each global symbol in code for an entry, unless it says that it is data. */
 static void check_loader_entry(struct audit *audit, const char *tag, const char *name,
                                uint64_t address)
 {

@@ -49,7 +49,7 @@ bool is_all_zeros(const uint8_t *bytes, uint64_t size)
 
 bool audit_spend(struct audit *audit, uint64_t bytes)
 {
-    if (bytes <= audit->budget) {
+    if (bytes < audit->budget) {
         audit->budget -= bytes;
         return true;
     }

@@ -26,6 +26,13 @@ static enum finding_kind reason_for_refusal(const struct unit *unit)
                                                            : FINDING_MALFORMED_CERTIFICATE;
 }
 
+/* Even in a copy that the link drops, these leave the rest of the object unchecked. */
+static bool stops_checker(enum finding_kind kind)
+{
+    return kind == FINDING_STALE_CERTIFICATE || kind == FINDING_UNCOVERED_CODE ||
+           kind == FINDING_BUDGET;
+}
+
 static void report_code_findings(struct judge *judge, const struct unit *unit)
 {
     FOR_EACH (found, unit->interface.findings) {
@@ -34,7 +41,7 @@ static void report_code_findings(struct judge *judge, const struct unit *unit)
                                       .severity = found->severity,
                                       .site = {unit, found->location},
                                       .detail = (uint64_t)at.section << 32 | at.offset};
-        if (unit_discards(unit, at))
+        if (unit_discards(unit, at) && !stops_checker(found->kind))
             continue;
 
         /* One instruction can be at fault in several ways of one kind. */

@@ -232,6 +232,22 @@ static void offer_export(struct global *global, struct binding definition)
         global->definition = definition;
 }
 
+/* The loader takes an earlier library's definition for any version, if that one has none. */
+static void enter_export(struct symbol_table *table, const struct dynamic_symbol *symbol,
+                         struct binding definition)
+{
+    struct global *plain = intern(table, symbol->name);
+    bool is_replaced = plain->shared.symbol && !plain->shared_has_version;
+
+    if (symbol->version)
+        offer_export(intern_versioned(table, symbol), is_replaced ? plain->shared : definition);
+    if (symbol->old_version)
+        return;
+    if (!plain->shared.symbol)
+        plain->shared_has_version = symbol->version != NULL;
+    offer_export(plain, definition);
+}
+
 static void mark_loader_entry(const struct contents *library, const char *name, uint64_t address)
 {
     struct global *global = symbols_find(library->symbols, name);
@@ -254,10 +270,7 @@ static void enter_library(struct symbol_table *table, struct program *program,
         own->exported = true;
         if (!own->definition.symbol)
             own->definition.symbol = &linker_symbol;
-        if (!name->symbol->old_version)
-            offer_export(intern(table, name->symbol->name), own->definition);
-        if (name->symbol->version)
-            offer_export(intern_versioned(table, name->symbol), own->definition);
+        enter_export(table, name->symbol, own->definition);
     }
 }
 

@@ -13,12 +13,13 @@ struct binding {
 struct global {
     const char *key; /* the name, with its version unless that is the default one */
     struct binding definition;
-    struct global *wrapper; /* what an undefined symbol of this name stands for instead */
-    uint8_t known_to;       /* a bit for the standing of each unit that uses or defines it */
-    bool imported;          /* checked code uses it, and nothing defines it */
-    bool exported;          /* by the linked file that it belongs to */
-    bool run_by_loader;     /* as a library's DT_INIT or DT_FINI */
-    struct binding shared;  /* its first definition in a shared library */
+    struct global *wrapper;  /* what an undefined symbol of this name stands for instead */
+    uint8_t known_to;        /* a bit for the standing of each unit that uses or defines it */
+    bool imported;           /* checked code uses it, and nothing defines it */
+    bool exported;           /* by the linked file that it belongs to */
+    bool run_by_loader;      /* as a library's DT_INIT or DT_FINI */
+    struct binding shared;   /* its first definition in a shared library */
+    bool shared_has_version; /* so it does not stand in for other versions */
 
     /* What the audit of a library has seen of its uses. */
     bool bound_inside;

@@ -7,6 +7,7 @@
 
 enum {
     HEADER_COUNT_LIMIT = 256,
+    NEEDED_COUNT_LIMIT = 4096,
     NAME_BYTES_PER_FILE_BYTE = 8,
     TYPE_GNU_SFRAME = 0x6474e554 /* which <elf.h> does not name */
 };
@@ -210,6 +211,8 @@ static bool read_names(struct dynamic_reader *reader, const uint8_t *entries)
         const char *name = dynamic_string(reader, entry.d_un.d_val);
         if (!name)
             return false;
+        if (file->needed.count == NEEDED_COUNT_LIMIT)
+            return fail(reader->error, "it needs more than %d libraries", NEEDED_COUNT_LIMIT);
         *(entry.d_tag == DT_SONAME ? &file->soname : ARRAY_PUSH(file->needed)) = name;
     }
     return false;
