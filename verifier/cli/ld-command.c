@@ -88,6 +88,8 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
         return fail(parser->error, "%s is not supported: the output would not be what was checked",
                     name);
     case ROLE_ENTRY:
+    case ROLE_INIT:
+    case ROLE_FINI:
         *ARRAY_PUSH(command->link.entries) = value;
         return !isdigit((unsigned char)value[0]) || strcmp(value, "0") == 0 ||
                fail(parser->error, "the entry point must be a function, not the address %s", value);
@@ -125,9 +127,9 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
         command->map = role == ROLE_MAP ? value : "-";
     else if (role == ROLE_CROSS_REFERENCES)
         command->cross_references = true;
-    else if (role == ROLE_ENTRY && strcmp(name, "--init") == 0)
+    else if (role == ROLE_INIT)
         command->link.init = value;
-    else if (role == ROLE_ENTRY && strcmp(name, "--fini") == 0)
+    else if (role == ROLE_FINI)
         command->link.fini = value;
     else if (role == ROLE_DEPENDENCY_FILE)
         command->dependency_file = value;

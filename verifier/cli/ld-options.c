@@ -57,7 +57,7 @@ const struct option ld_long_options[] = {
     PLAIN("relocatable", RELOCATABLE), PLAIN("Ur", RELOCATABLE),
     PLAIN("shared", SHARED), PLAIN("Bshareable", SHARED),
     PLAIN("pie", EXECUTABLE), PLAIN("pic-executable", EXECUTABLE), PLAIN("no-pie", EXECUTABLE),
-    VALUED("entry", ENTRY), VALUED("init", ENTRY), VALUED("fini", ENTRY),
+    VALUED("entry", ENTRY), VALUED("init", INIT), VALUED("fini", FINI),
     VALUED("wrap", WRAP), VALUED("defsym", DEFSYM), VALUED("fuse-ld", LINKER),
     VALUED("plugin", PLUGIN), VALUED("plugin-opt", PLUGIN_OPTION),
     VALUED("Map", MAP), VALUED("dependency-file", DEPENDENCY_FILE),

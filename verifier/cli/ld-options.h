@@ -21,6 +21,8 @@ enum ld_role {
     ROLE_SHARED,
     ROLE_EXECUTABLE,
     ROLE_ENTRY,
+    ROLE_INIT,
+    ROLE_FINI,
     ROLE_WRAP,
     ROLE_DEFSYM,
     ROLE_LINKER,

@@ -5,10 +5,11 @@
 #include "verifier/format/manifest.h"
 
 /* The fields of a section that are one bit each, from bit 0. */
-#define SECTION_TRAITS(X)                                                             \
-    X(loaded)                                                                         \
-    X(code) X(readonly) X(merged) X(strings) X(thread_local) X(linkonce) X(intrusive) \
-        X(called_by_loader)
+/* clang-format off */
+#define SECTION_TRAITS(X) \
+    X(loaded) X(code) X(readonly) X(merged) X(strings) X(thread_local) X(linkonce) X(intrusive) \
+    X(called_by_loader)
+/* clang-format on */
 
 enum section_source {
     SOURCE_NONE,

@@ -95,7 +95,7 @@ static bool leads_to(struct audit *audit, const struct use *use, int64_t addend,
 
 static bool is_size_of(const struct use *use, int64_t addend, uint64_t value)
 {
-    return use->target.unit && use->target.symbol->size + addend == value;
+    return use->target.symbol && use->target.symbol->size + addend == value;
 }
 
 /* `place` is the address of the field, and `value` what it holds. */

@@ -37,7 +37,7 @@ bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size
 uint64_t signed_field(const uint8_t *bytes, unsigned size)
 {
     struct cursor field = cursor_over(bytes, size);
-    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    uint64_t sign = size ? UINT64_C(1) << (8 * size - 1) : 0;
 
     return (cursor_fixed(&field, size) ^ sign) - sign;
 }

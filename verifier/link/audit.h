@@ -63,7 +63,7 @@ const struct manifest_input *audit_input(const struct audit *audit, const struct
 /* UNPLACED if the link dropped the section. */
 uint64_t audit_address(const struct audit *audit, const struct unit *unit, uint32_t section);
 bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size);
-/* The signed little-endian number in `size` bytes, from 1 to 8. */
+/* The signed little-endian number in `size` bytes, at most 8. */
 uint64_t signed_field(const uint8_t *bytes, unsigned size);
 bool is_all_zeros(const uint8_t *bytes, uint64_t size);
 

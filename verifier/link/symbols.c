@@ -104,7 +104,7 @@ static bool replaces(const struct symbol_table *table, const struct unit *unit,
     enum strength strength = strength_of(unit, symbol);
     enum strength held = is_shared ? STRENGTH_SHARED : strength_of(old.unit, old.symbol);
 
-    if (strength == STRENGTH_NONE || held == STRENGTH_NONE)
+    if (strength == STRENGTH_NONE || !old.symbol || held == STRENGTH_NONE)
         return strength > held;
     /* ld loads no member for a name that an object defines. */
     if (is_loose(table) && !is_shared && !unit->member != !old.unit->member)
@@ -298,8 +298,8 @@ static void bind_imports(struct symbol_table *table, const struct contents *libr
             continue;
         if (bound.symbol)
             own->definition = bound;
-        else if (own->definition.unit && !name->symbol->defined)
-            own->definition = (struct binding){own->definition.name, NULL, NULL};
+        else if (!name->symbol->defined)
+            own->definition = (struct binding){name->symbol->name, NULL, NULL};
     }
 }
 

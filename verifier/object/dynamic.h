@@ -6,13 +6,14 @@
 #include "verifier/object/linked.h"
 
 /* The entries that are understood. Any other may make the loader do more. */
-#define DYNAMIC_TAGS(X)                                                                            \
-    X(SONAME)                                                                                      \
-    X(RPATH) X(RUNPATH) X(FLAGS) X(FLAGS_1) X(SYMBOLIC) X(BIND_NOW) X(TEXTREL) X(INIT) X(FINI)     \
-        X(INIT_ARRAY) X(INIT_ARRAYSZ) X(FINI_ARRAY) X(FINI_ARRAYSZ) X(HASH) X(GNU_HASH) X(STRTAB)  \
-            X(STRSZ) X(SYMTAB) X(SYMENT) X(VERSYM) X(VERDEF) X(VERDEFNUM) X(VERNEED) X(VERNEEDNUM) \
-                X(RELA) X(RELASZ) X(RELAENT) X(RELACOUNT) X(RELR) X(RELRSZ) X(RELRENT) X(PLTGOT)   \
-                    X(JMPREL) X(PLTRELSZ) X(PLTREL) X(TLSDESC_PLT) X(TLSDESC_GOT)
+/* clang-format off */
+#define DYNAMIC_TAGS(X) \
+    X(SONAME) X(RPATH) X(RUNPATH) X(FLAGS) X(FLAGS_1) X(SYMBOLIC) X(BIND_NOW) X(TEXTREL) \
+    X(INIT) X(FINI) X(INIT_ARRAY) X(INIT_ARRAYSZ) X(FINI_ARRAY) X(FINI_ARRAYSZ) \
+    X(HASH) X(GNU_HASH) X(STRTAB) X(STRSZ) X(SYMTAB) X(SYMENT) \
+    X(VERSYM) X(VERDEF) X(VERDEFNUM) X(VERNEED) X(VERNEEDNUM) \
+    X(RELA) X(RELASZ) X(RELAENT) X(RELACOUNT) X(RELR) X(RELRSZ) X(RELRENT) \
+    X(PLTGOT) X(JMPREL) X(PLTRELSZ) X(PLTREL) X(TLSDESC_PLT) X(TLSDESC_GOT)
 
 enum dynamic_tag {
 #define X(name) TAG_##name,
@@ -20,6 +21,7 @@ enum dynamic_tag {
 #undef X
     TAG_COUNT
 };
+/* clang-format on */
 
 struct dynamic_reader {
     struct linked_file *file;
