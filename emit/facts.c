@@ -123,7 +123,7 @@ static struct signature scan_signature(struct reader *reader, const char *text)
     struct signature signature = {0};
 
     signature.type = scan_field(reader, &text);
-    signature.clobbers = scan_field(reader, &text) & REGSET_ALL & ~REGSET(REG_RSP);
+    signature.clobbers = scan_field(reader, &text) & REGSET_ALL & ~REGSET(GPR_RSP);
     signature.flags = scan_field(reader, &text) & SIGNATURE_ALL_FLAGS;
     signature.stack_bytes = scan_field(reader, &text);
     signature.x87_results = scan_field(reader, &text);

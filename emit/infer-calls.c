@@ -112,7 +112,7 @@ void find_final_system_call(struct inference *in)
     const struct form *form = c->node->at.decoded.form;
 
     if (form->uop_count && form->uops[0].kind == UOP_LEAVE_PROGRAM &&
-        is_final_system_call(c->machine.state->reg[REG_RAX]) && is_last(&c->graph, c->node))
+        is_final_system_call(c->machine.state->reg[GPR_RAX]) && is_last(&c->graph, c->node))
         add_site(in, c->node, SITE_DEAD_END, 0);
 }
 
@@ -183,9 +183,7 @@ static bool is_needless(struct inference *in, const struct claimed_call *call,
 static bool may_return(const struct graph *graph)
 {
     FOR_EACH (transfer, graph->transfers)
-        if (transfer->kind == TRANSFER_RETURN ||
-            (transfer->kind == TRANSFER_TAIL_CALL &&
-             !(transfer->signature->flags & SIGNATURE_NORETURN)))
+        if (transfer_may_return(transfer))
             return true;
     return false;
 }

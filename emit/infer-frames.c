@@ -33,7 +33,7 @@ static void note_use(struct frame_survey *survey, struct frame_spot spot, int64_
 static void note_escape(struct inference *in, uint32_t area, int64_t offset)
 {
     const struct machine *m = &in->searcher.checker.machine;
-    struct value rsp = m->state->reg[REG_RSP];
+    struct value rsp = m->state->reg[GPR_RSP];
     struct frame_spot spot;
 
     if (name_spot(m, area, offset, &spot))
@@ -69,7 +69,7 @@ void survey_access(struct inference *in, const struct access *access)
     struct frame_spot spot;
 
     in->frame.allocates |=
-        atom_of(&c->machine, c->machine.state->reg[REG_RSP].base)->flags & ATOM_DYNAMIC;
+        atom_of(&c->machine, c->machine.state->reg[GPR_RSP].base)->flags & ATOM_DYNAMIC;
     if (access->region != ATOM_STACK && access->region != ATOM_HIDDEN)
         return;
     if (access->fit == FIT_INSIDE && range_is_exact(place->offset) &&
@@ -77,7 +77,7 @@ void survey_access(struct inference *in, const struct access *access)
         note_use(&in->frame, spot, access->reach.high + 1);
         if (access->writes && must_stay_private(&c->machine, access))
             *ARRAY_PUSH(in->frame.saves) = spot;
-        else if (access->writes && value_alike(access->stored, c->machine.state->reg[REG_RSP]))
+        else if (access->writes && value_alike(access->stored, c->machine.state->reg[GPR_RSP]))
             *ARRAY_PUSH(in->frame.rsp_copies) = spot;
     }
     /* GCC has named the arrays that it indexes, and may bias an index out of them. */

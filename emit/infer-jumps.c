@@ -102,7 +102,7 @@ static bool add_taken_labels(struct inference *in)
 
 static bool may_be_tail_call(const struct checker *c)
 {
-    return value_alike(c->machine.state->reg[REG_RSP], value_of_entry_register(REG_RSP));
+    return value_alike(c->machine.state->reg[GPR_RSP], value_of_entry_register(GPR_RSP));
 }
 
 /* Unites the new targets with the old, and claims the result if it is more. */

@@ -51,10 +51,10 @@ void behaviour_leave(struct checker *c, const struct signature *callee)
 
     behaviour->flags &= ~SIGNATURE_NORETURN;
     /* A jump whose targets are yet to be found would seem to lose every saved register. */
-    if (callee && !value_alike(s->reg[REG_RSP], value_of_entry_register(REG_RSP)))
+    if (callee && !value_alike(s->reg[GPR_RSP], value_of_entry_register(GPR_RSP)))
         return;
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
-        if (reg != REG_RSP && !value_alike(s->reg[reg], value_of_entry_register(reg)))
+        if (reg != GPR_RSP && !value_alike(s->reg[reg], value_of_entry_register(reg)))
             behaviour->clobbers |= REGSET(reg);
     if (callee) {
         behaviour->clobbers |= callee->clobbers;

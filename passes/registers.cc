@@ -12,20 +12,20 @@ static certify::regset range(unsigned first, unsigned limit)
 namespace certify
 {
 static const regset abi_clobbered = ABI_CLOBBERED;
-static const regset stack_pointer = REGSET(REG_RSP);
+static const regset stack_pointer = REGSET(GPR_RSP);
 
 /* r10 holds the static chain. */
 static const regset argument_registers =
-    ABI_INTEGER_ARGUMENTS | REGSET(REG_R10) | (REGSET(PASSING_REGISTERS) - REGSET(REG_VECTOR0));
+    ABI_INTEGER_ARGUMENTS | REGSET(GPR_R10) | (REGSET(PASSING_REGISTERS) - REGSET(REG_VECTOR0));
 
 /* By GCC's numbers. */
-static const reg legacy_registers[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX,
-                                       REG_RSI, REG_RDI, REG_RBP, REG_RSP};
+static const reg legacy_registers[] = {GPR_RAX, GPR_RDX, GPR_RCX, GPR_RBX,
+                                       GPR_RSI, GPR_RDI, GPR_RBP, GPR_RSP};
 } // namespace certify
 
 const certify::regset psabi_clobbered = certify::abi_clobbered;
 const certify::regset vector_registers = range(REG_VECTOR0, REG_MASK0);
-const certify::regset incoming_registers = certify::argument_registers | 1 << certify::REG_RAX;
+const certify::regset incoming_registers = certify::argument_registers | 1 << certify::GPR_RAX;
 
 /* REG_COUNT if there is none. */
 static unsigned register_number(unsigned regno)
@@ -33,7 +33,7 @@ static unsigned register_number(unsigned regno)
     if (regno <= SP_REG)
         return certify::legacy_registers[regno];
     if (REX_INT_REGNO_P(regno))
-        return certify::REG_R8 + (regno - FIRST_REX_INT_REG);
+        return certify::GPR_R8 + (regno - FIRST_REX_INT_REG);
     if (IN_RANGE(regno, FIRST_SSE_REG, LAST_SSE_REG))
         return REG_VECTOR0 + (regno - FIRST_SSE_REG);
     if (REX_SSE_REGNO_P(regno))

@@ -139,7 +139,7 @@ static void test_types_that_are_too_weak(void)
     struct forgery forgery;
 
     begin(&forgery, smashing);
-    only_label(&forgery)->changed |= REGSET(REG_RAX);
+    only_label(&forgery)->changed |= REGSET(GPR_RAX);
     expect(&forgery, FINDING_RETURN_ADDRESS, "forgetting a pointer to the return address");
 
     begin(&forgery, smashing);
@@ -156,7 +156,7 @@ static void test_types_that_are_too_weak(void)
     expect(&forgery, FINDING_RETURN_ADDRESS, "forgetting that pointer in a slot");
 
     begin(&forgery, smashing);
-    only_label(&forgery)->changed |= REGSET(REG_RAX);
+    only_label(&forgery)->changed |= REGSET(GPR_RAX);
     forgery.function->from_c = true;
     expect(&forgery, FINDING_FRAME_BOUNDS, "forgetting it, and passing the code off as C");
 }
@@ -178,11 +178,11 @@ static void test_false_claims(void)
     expect(&forgery, FINDING_NORETURN_RETURNS, "a false noreturn");
 
     begin(&forgery, "xor %ebx, %ebx; ret");
-    forgery.signature->clobbers |= REGSET(REG_RBX);
+    forgery.signature->clobbers |= REGSET(GPR_RBX);
     expect(&forgery, FINDING_NOT_RESTORED, "owning up to rbx in a global function");
 
     begin_sound(&forgery, "xor %ecx, %ecx; ret");
-    forgery.signature->clobbers &= ~REGSET(REG_RCX);
+    forgery.signature->clobbers &= ~REGSET(GPR_RCX);
     expect(&forgery, FINDING_NOT_RESTORED, "a clobber set without a register that changes");
 
     begin_sound(&forgery, "pxor %xmm3, %xmm3; ret");

@@ -77,7 +77,7 @@ static uint8_t *random_operands(struct trial *t, uint8_t *byte, unsigned shape)
     unsigned reg = shape & (IMMEDIATE8 | IMMEDIATE) || !below(t, 12) ? below(t, 8) : below(t, 4);
 
     if (!(shape & MEMORY_ONLY) && below(t, 4)) {
-        *byte++ = 0xc0 | reg << 3 | (below(t, 12) ? below(t, 4) : REG_RSP);
+        *byte++ = 0xc0 | reg << 3 | (below(t, 12) ? below(t, 4) : GPR_RSP);
         return byte;
     }
     bool is_free = shape & MEMORY_ONLY || !below(t, 8);
@@ -280,7 +280,7 @@ static void begin(struct trial *t, struct state *state)
     memset(t->has_number, 0, sizeof t->has_number);
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
         t->cpu.registers[reg] = random_number(t);
-    t->cpu.registers[REG_RSP] = ENTRY_RSP - 16 * below(t, 4);
+    t->cpu.registers[GPR_RSP] = ENTRY_RSP - 16 * below(t, 4);
     t->broke_assumption = false;
     t->log[0] = '\0';
 }

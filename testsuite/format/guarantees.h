@@ -96,7 +96,7 @@ static inline bool tables_hold(const struct object *object, const struct certifi
             return false;
     FOR_EACH (signature, certificate->signatures)
         if (!passing_holds(&signature->arguments) || !passing_holds(&signature->results) ||
-            signature->clobbers & (~REGSET_ALL | REGSET(REG_RSP)) ||
+            signature->clobbers & (~REGSET_ALL | REGSET(GPR_RSP)) ||
             signature->flags & ~SIGNATURE_ALL_FLAGS)
             return false;
     FOR_EACH (place, certificate->places)

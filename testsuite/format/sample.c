@@ -69,7 +69,7 @@ static void fill_passing(struct generator *generator, struct passing *passing)
 
     for (unsigned i = 0; i < usual; i++)
         passing->size[integer_argument_order[i]] = 1 << below(generator, 4);
-    passing->size[REG_RAX] = 4 * below(generator, 3);
+    passing->size[GPR_RAX] = 4 * below(generator, 3);
     while (below(generator, 3) == 0) {
         unsigned reg = below(generator, PASSING_REGISTERS);
 
@@ -83,7 +83,7 @@ static regset any_regset(struct generator *generator)
 {
     regset set = below(generator, 2) ? any_bits(generator, REG_COUNT) : 0;
 
-    return (below(generator, 2) ? set ^ ABI_CLOBBERED : set) & ~REGSET(REG_RSP);
+    return (below(generator, 2) ? set ^ ABI_CLOBBERED : set) & ~REGSET(GPR_RSP);
 }
 
 static uint32_t any_signature(struct generator *generator)

@@ -93,7 +93,7 @@ void machine_prepare_call(struct machine *machine)
     uint64_t exit_address = EXIT_ADDRESS, flags = FLAGS_ALWAYS_SET;
 
     spoil(machine, REGSET_GPRS, 1);
-    set_register(machine, REG_RSP, STACK_BASE + offset);
+    set_register(machine, GPR_RSP, STACK_BASE + offset);
     memcpy(machine->stack + offset, &exit_address, sizeof exit_address);
     uc_reg_write(machine->engine, UC_X86_REG_EFLAGS, &flags);
 }
@@ -101,9 +101,9 @@ void machine_prepare_call(struct machine *machine)
 bool machine_call_import(struct machine *machine, uint64_t stub, struct extent *written)
 {
     const char *name = machine->image->imports.items[(stub - IMAGE_BASE) / STUB_SIZE];
-    uint64_t target = machine_register(machine, REG_RDI);
-    uint64_t source = machine_register(machine, REG_RSI);
-    uint64_t size = machine_register(machine, REG_RDX);
+    uint64_t target = machine_register(machine, GPR_RDI);
+    uint64_t source = machine_register(machine, GPR_RSI);
+    uint64_t size = machine_register(machine, GPR_RDX);
     uint8_t *to = reach(machine, target, size, true), *from = reach(machine, source, size, false);
 
     if (strcmp(name, "memset") == 0 && to)
@@ -114,6 +114,6 @@ bool machine_call_import(struct machine *machine, uint64_t stub, struct extent *
         return false;
     *written = (struct extent){target, size};
     spoil(machine, ABI_CLOBBERED, target ^ source);
-    set_register(machine, REG_RAX, target);
+    set_register(machine, GPR_RAX, target);
     return true;
 }

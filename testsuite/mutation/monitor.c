@@ -218,7 +218,7 @@ static bool meet(struct monitor *monitor, uint64_t address, unsigned length)
 static bool fit_to_call(struct monitor *monitor, bool needs_alignment)
 {
     const struct machine *machine = &monitor->machine;
-    bool aligned = machine_register(machine, REG_RSP) % ABI_STACK_ALIGNMENT == ABI_WORD;
+    bool aligned = machine_register(machine, GPR_RSP) % ABI_STACK_ALIGNMENT == ABI_WORD;
 
     return require(monitor, aligned || !needs_alignment, PROPERTY_ALIGNMENT) &&
            require(monitor, !machine_direction_flag(machine), PROPERTY_DIRECTION_FLAG);
@@ -234,10 +234,10 @@ static bool enter(struct monitor *monitor, uint64_t function, uint64_t return_ad
         .call = monitor->current, .return_address = return_address, .preserved = ABI_CALLEE_SAVED};
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
         frame->registers[reg] = machine_register(&monitor->machine, reg);
-    frame->slots[REG_RSP] = frame->registers[REG_RSP];
+    frame->slots[GPR_RSP] = frame->registers[GPR_RSP];
     if (!signature)
         return require(monitor, is_stub(monitor->image, function), PROPERTY_BRANCH_TARGET);
-    frame->preserved |= REGSET_GPRS & ~(signature->clobbers | REGSET(REG_RSP));
+    frame->preserved |= REGSET_GPRS & ~(signature->clobbers | REGSET(GPR_RSP));
     frame->noreturn = signature->flags & SIGNATURE_NORETURN;
     return fit_to_call(monitor, signature->flags & SIGNATURE_ALIGNED);
 }
@@ -257,7 +257,7 @@ static bool leave(struct monitor *monitor, uint64_t target)
 {
     const struct machine *machine = &monitor->machine;
     const struct frame *frame = &monitor->frames.items[--monitor->frames.count];
-    bool balanced = machine_register(machine, REG_RSP) == frame->registers[REG_RSP] + ABI_WORD;
+    bool balanced = machine_register(machine, GPR_RSP) == frame->registers[GPR_RSP] + ABI_WORD;
 
     if (!require(monitor, balanced, PROPERTY_STACK_POINTER) ||
         !require(monitor, target == frame->return_address, PROPERTY_RETURN_ADDRESS) ||
@@ -269,7 +269,7 @@ static bool leave(struct monitor *monitor, uint64_t target)
         !require(monitor, !frame->noreturn, PROPERTY_NORETURN))
         return false;
     if (!monitor->frames.count) {
-        monitor->run.result = (uint32_t)machine_register(machine, REG_RAX);
+        monitor->run.result = (uint32_t)machine_register(machine, GPR_RAX);
         return end_run(monitor, ENDING_RETURNED);
     }
     return require_at(monitor, !mark_at(monitor, frame->call)->dead_end, PROPERTY_DEAD_END,
@@ -303,13 +303,13 @@ static void note_overwrites(struct monitor *monitor, struct extent store)
     for (uint32_t depth = monitor->frames.count; depth--;) {
         struct frame *frame = &monitor->frames.items[depth];
 
-        for (regset left = ABI_CALLEE_SAVED | REGSET(REG_RSP); left && !frame->overwriter;) {
+        for (regset left = ABI_CALLEE_SAVED | REGSET(GPR_RSP); left && !frame->overwriter;) {
             uint64_t slot = frame->slots[regset_take(&left)];
 
             if (slot && slot < store.address + store.size && store.address < slot + ABI_WORD)
                 frame->overwriter = monitor->current;
         }
-        if (store.address + store.size <= frame->registers[REG_RSP] + ABI_WORD)
+        if (store.address + store.size <= frame->registers[GPR_RSP] + ABI_WORD)
             break;
     }
 }

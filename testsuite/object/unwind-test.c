@@ -58,24 +58,24 @@ static void test_rules(void)
         ".cfi_escape 0x0f,2,0x30,6; .cfi_offset %xmm0,-32; .cfi_undefined %rip; exotic: nop\n"
         ".cfi_escape 0x3f; unknown: nop; .cfi_endproc; bare: nop");
 
-    unit_check(is(row_at(&u, "resumed").cfa, UNWIND_REGISTER, REG_RBP, 16) &&
-                   is(row_at(&u, "resumed").saved[REG_RBP], UNWIND_AT_CFA, 0, -16) &&
+    unit_check(is(row_at(&u, "resumed").cfa, UNWIND_REGISTER, GPR_RBP, 16) &&
+                   is(row_at(&u, "resumed").saved[GPR_RBP], UNWIND_AT_CFA, 0, -16) &&
                    row_at(&u, "resumed").argument_bytes == 32,
                "a remembered state comes back, without the arguments' size");
-    unit_check(is(row_at(&u, "entry").cfa, UNWIND_REGISTER, REG_RSP, 8) &&
+    unit_check(is(row_at(&u, "entry").cfa, UNWIND_REGISTER, GPR_RSP, 8) &&
                    is(row_at(&u, "entry").return_address, UNWIND_AT_CFA, 0, -8) &&
-                   row_at(&u, "entry").saved[REG_RBP].kind == UNWIND_SAME,
+                   row_at(&u, "entry").saved[GPR_RBP].kind == UNWIND_SAME,
                "the common entry gives the first row");
-    unit_check(is(row_at(&u, "pushed").cfa, UNWIND_REGISTER, REG_RSP, 16) &&
-                   is(row_at(&u, "framed").saved[REG_RBX], UNWIND_REGISTER, REG_RDX, 0) &&
-                   row_at(&u, "leaving").saved[REG_RBP].kind == UNWIND_SAME,
+    unit_check(is(row_at(&u, "pushed").cfa, UNWIND_REGISTER, GPR_RSP, 16) &&
+                   is(row_at(&u, "framed").saved[GPR_RBX], UNWIND_REGISTER, GPR_RDX, 0) &&
+                   row_at(&u, "leaving").saved[GPR_RBP].kind == UNWIND_SAME,
                "a rule starts at its own instruction");
-    unit_check(is(row_at(&u, "realigned").cfa, UNWIND_AT_REGISTER, REG_RBP, -8) &&
-                   is(row_at(&u, "realigned").saved[REG_RBX], UNWIND_AT_REGISTER, REG_RBP, -16),
+    unit_check(is(row_at(&u, "realigned").cfa, UNWIND_AT_REGISTER, GPR_RBP, -8) &&
+                   is(row_at(&u, "realigned").saved[GPR_RBX], UNWIND_AT_REGISTER, GPR_RBP, -16),
                "a realigned frame's expressions are followed");
     unit_check(row_at(&u, "exotic").cfa.kind == UNWIND_OTHER &&
                    row_at(&u, "exotic").return_address.kind == UNWIND_UNDEFINED &&
-                   row_at(&u, "unknown").saved[REG_R12].kind == UNWIND_OTHER,
+                   row_at(&u, "unknown").saved[GPR_R12].kind == UNWIND_OTHER,
                "what is not followed says so");
     unit_check(u.read && !unwind_row_at(&u.table, position_of(&u.object, "bare")),
                "code after an entry has no row");
@@ -142,7 +142,7 @@ static void test_malformed(void)
 {
     struct unwound u = unwind_text(COMMON_ENTRY FRAME_ENTRY("f-.", "4") FRAME_ENTRY("f+4-.", "4"));
 
-    unit_check(is(row_at(&u, "f").cfa, UNWIND_REGISTER, REG_RSP, 8), "adjacent entries are read");
+    unit_check(is(row_at(&u, "f").cfa, UNWIND_REGISTER, GPR_RSP, 8), "adjacent entries are read");
     release(&u);
     expect_malformed(unwind_text(COMMON_ENTRY FRAME_ENTRY("f+3-.", "4") FRAME_ENTRY("f-.", "4")),
                      "two .eh_frame entries", "overlapping entries");

@@ -47,20 +47,20 @@ static void test_definitions(const struct view *view)
     const struct signature *leaf = signature_of(view, "leaf");
     const struct signature *foreign = signature_of(view, "foreign");
 
-    unit_check(leaf->arguments.registers == REGSET(REG_RDI) && leaf->arguments.size[REG_RDI] == 4 &&
-                   leaf->results.size[REG_RAX] == 4,
+    unit_check(leaf->arguments.registers == REGSET(GPR_RDI) && leaf->arguments.size[GPR_RDI] == 4 &&
+                   leaf->results.size[GPR_RAX] == 4,
                "a definition has its arguments and result");
     unit_check(signature_of(view, "calls_leaf")->clobbers == ABI_CLOBBERED,
                "a function on which nobody relies has the psABI's clobbers");
-    unit_check((leaf->clobbers & REGSET_GPRS) == REGSET(REG_RAX),
+    unit_check((leaf->clobbers & REGSET_GPRS) == REGSET(GPR_RAX),
                "a function's clobbers are narrowed to what its caller relied on");
     unit_check(signature_of(view, "found_noreturn")->flags & SIGNATURE_NORETURN,
                "a function that GCC found never to return says so");
     unit_check(signature_of(view, "tail_calls")->stack_bytes == 8, "stack arguments are counted");
-    unit_check(signature_of(view, "inner")->arguments.registers == REGSET(REG_R10),
+    unit_check(signature_of(view, "inner")->arguments.registers == REGSET(GPR_R10),
                "the static chain is an argument");
-    unit_check(foreign->arguments.registers == REGSET(REG_RCX) &&
-                   foreign->clobbers == (ABI_CLOBBERED & ~REGSET(REG_RSI) & ~REGSET(REG_RDI)),
+    unit_check(foreign->arguments.registers == REGSET(GPR_RCX) &&
+                   foreign->clobbers == (ABI_CLOBBERED & ~REGSET(GPR_RSI) & ~REGSET(GPR_RDI)),
                "an ms_abi function keeps rsi and rdi, but claims no vector register");
     unit_check(function_named(view, "copied")->inlined && !function_named(view, "leaf")->inlined,
                "a function that was also inlined says so");
@@ -77,7 +77,7 @@ static void test_calls(const struct view *view)
 
     unit_check(variadic->flags == SIGNATURE_VARIADIC &&
                    variadic->arguments.registers ==
-                       (REGSET(REG_RDI) | REGSET(REG_RSI) | REGSET(REG_VECTOR0)),
+                       (REGSET(GPR_RDI) | REGSET(GPR_RSI) | REGSET(REG_VECTOR0)),
                "a variadic call has its own arguments, without al");
     unit_check(call_in(view, "calls_unprototyped")->flags == SIGNATURE_UNPROTOTYPED,
                "a call without a prototype says so");
@@ -90,7 +90,7 @@ static void test_calls(const struct view *view)
                "an indirect call is aligned, and has its pointer's type");
     unit_check(call_in(view, "jumps_through_field")->type == signature_of(view, "leaf")->type,
                "so has a tail call through memory");
-    unit_check(libgcc->arguments.size[REG_RCX] == 8 && libgcc->results.size[REG_RDX] == 8,
+    unit_check(libgcc->arguments.size[GPR_RCX] == 8 && libgcc->results.size[GPR_RDX] == 8,
                "a call into libgcc has a signature");
     unit_check(call_in(view, "tail_calls")->stack_bytes == 8,
                "a tail call passes no more of the stack than it was given");
@@ -105,13 +105,13 @@ static void test_thread_local(const struct view *view)
 {
     const struct signature *call = call_in(view, "reads_thread_local");
 
-    unit_check(call->arguments.registers == REGSET(REG_RDI) && call->clobbers == ABI_CLOBBERED,
+    unit_check(call->arguments.registers == REGSET(GPR_RDI) && call->clobbers == ABI_CLOBBERED,
                "__tls_get_addr is an ordinary call");
 }
 
 static void test_descriptor(const struct view *view)
 {
-    unit_check(call_in(view, "reads_thread_local")->clobbers == REGSET(REG_RAX),
+    unit_check(call_in(view, "reads_thread_local")->clobbers == REGSET(GPR_RAX),
                "a TLS descriptor clobbers only rax");
 }
 
@@ -119,13 +119,13 @@ static void test_profiling(const struct view *view)
 {
     regset clobbers = call_in(view, "inner")->clobbers;
 
-    unit_check(regset_has(clobbers, REG_R11) && !(clobbers & ABI_INTEGER_ARGUMENTS),
+    unit_check(regset_has(clobbers, GPR_R11) && !(clobbers & ABI_INTEGER_ARGUMENTS),
                "the call of mcount keeps the arguments");
 }
 
 static void test_reserved_registers(const struct view *view)
 {
-    regset expected = ABI_CLOBBERED | REGSET(REG_R13);
+    regset expected = ABI_CLOBBERED | REGSET(GPR_R13);
 
     unit_check(signature_of(view, "calls_pointer")->clobbers == expected &&
                    call_in(view, "calls_pointer")->clobbers == expected,
@@ -136,7 +136,7 @@ static void test_reserved_registers(const struct view *view)
 
 static void test_global_register(const struct view *view)
 {
-    regset more = ABI_CLOBBERED | REGSET(REG_RBX);
+    regset more = ABI_CLOBBERED | REGSET(GPR_RBX);
 
     unit_check(signature_of(view, "writes")->clobbers == more &&
                    call_in(view, "calls_writer")->clobbers == more &&

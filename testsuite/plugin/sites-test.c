@@ -45,9 +45,9 @@ static void test_statements(const struct view *view)
     const struct asm_claim *jump = statement_in(view, "has_asm_goto", 0);
     const struct asm_claim *basic = statement_in(view, "has_basic_asm", 0);
 
-    unit_check(full && full->length == 6 && full->outputs == REGSET(REG_RAX) &&
-                   full->inputs == (REGSET(REG_RAX) | REGSET(REG_RCX) | REGSET(REG_RSI)) &&
-                   full->clobbers == REGSET(REG_RDX) && full->clobbers_memory,
+    unit_check(full && full->length == 6 && full->outputs == REGSET(GPR_RAX) &&
+                   full->inputs == (REGSET(GPR_RAX) | REGSET(GPR_RCX) | REGSET(GPR_RSI)) &&
+                   full->clobbers == REGSET(GPR_RDX) && full->clobbers_memory,
                "an asm statement has its extent and its contract");
     unit_check(!statement_in(view, "has_asm", 1), "a statement with no bytes is left out");
     unit_check(jump && jump->labels.count == 1 && !jump->clobbers_memory,

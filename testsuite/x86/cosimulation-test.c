@@ -193,7 +193,7 @@ static void test_every_address(struct campaign *campaign)
         struct instruction instruction;
         const char *complaint = NULL;
 
-        if ((rm != REG_RSP && sib != 0x80) || !realize_encoding(&encoding, &specimen) ||
+        if ((rm != GPR_RSP && sib != 0x80) || !realize_encoding(&encoding, &specimen) ||
             decode(campaign->decoder, specimen.bytes, ENCODING_SIZE, &instruction) != DECODE_OK)
             continue;
         randomize_world(&world, &campaign->seed);

@@ -184,7 +184,7 @@ static void test_32_bit_mode(void)
     const struct form *increment = form_of(decoder, "40");
 
     unit_check(push && push->uops[0].size == 4 && push->uops[0].constant == -4 && increment &&
-                   increment->writes == REGSET(REG_RAX),
+                   increment->writes == REGSET(GPR_RAX),
                "32-bit mode has its own words and opcodes");
     decoder_free(decoder);
 }

@@ -7,12 +7,12 @@
 #include <string.h>
 
 #define HIGH UINT64_C(0x1111111100000000)
-#define RAX REGSET(REG_RAX)
-#define RCX REGSET(REG_RCX)
-#define RDX REGSET(REG_RDX)
-#define RBX REGSET(REG_RBX)
-#define RSI REGSET(REG_RSI)
-#define RDI REGSET(REG_RDI)
+#define RAX REGSET(GPR_RAX)
+#define RCX REGSET(GPR_RCX)
+#define RDX REGSET(GPR_RDX)
+#define RBX REGSET(GPR_RBX)
+#define RSI REGSET(GPR_RSI)
+#define RDI REGSET(GPR_RDI)
 #define XMM(number) REGSET(REG_VECTOR0 + (number))
 
 enum {
@@ -112,8 +112,8 @@ static const struct footprint {
     {"rdssp", "f3 48 0f 1e c8", RAX, RAX},
     {"xbegin", "c7 f8 00 00 00 00", RAX, RAX},
     {"v4fmaddps", "62 f2 57 48 9a 07", RDI | XMM(0) | XMM(4) | XMM(5) | XMM(6) | XMM(7), XMM(0)},
-    {"syscall", "0f 05", RAX | RDI | RSI | RDX | REGSET(REG_R10) | REGSET(REG_R8) | REGSET(REG_R9),
-     RAX | RCX | REGSET(REG_R11)},
+    {"syscall", "0f 05", RAX | RDI | RSI | RDX | REGSET(GPR_R10) | REGSET(GPR_R8) | REGSET(GPR_R9),
+     RAX | RCX | REGSET(GPR_R11)},
 };
 
 /* The checker's speed and precision rest on these. */
@@ -170,13 +170,13 @@ static bool write_bytes(void *context, uint64_t address, const void *bytes, size
 static struct cpu cpu_of(const struct snapshot *snapshot)
 {
     return (struct cpu){
-        .registers = {[REG_RAX] = snapshot->rax,
-                      [REG_RCX] = snapshot->rcx,
-                      [REG_RDX] = snapshot->rdx,
-                      [REG_RBX] = snapshot->rbx,
-                      [REG_RSP] = snapshot->rsp,
-                      [REG_RSI] = snapshot->rsi,
-                      [REG_RDI] = snapshot->rdi},
+        .registers = {[GPR_RAX] = snapshot->rax,
+                      [GPR_RCX] = snapshot->rcx,
+                      [GPR_RDX] = snapshot->rdx,
+                      [GPR_RBX] = snapshot->rbx,
+                      [GPR_RSP] = snapshot->rsp,
+                      [GPR_RSI] = snapshot->rsi,
+                      [GPR_RDI] = snapshot->rdi},
         .rflags = snapshot->rflags,
     };
 }

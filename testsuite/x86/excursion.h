@@ -1,5 +1,4 @@
-/* Leaves the program with chosen registers, and comes back at the next signal. This lives apart
-   because <signal.h> has names of its own for the registers. */
+/* Leaves the program with chosen registers, and comes back at the next signal. */
 #ifndef CERTIFY_TESTSUITE_X86_EXCURSION_H
 #define CERTIFY_TESTSUITE_X86_EXCURSION_H
 

@@ -194,7 +194,7 @@ static void solve_address(struct scene *scene, const ZydisDecodedOperandMem *mem
 {
     const ZydisDecodedInstructionRaw *raw = &scene->zydis->raw;
     bool has_no_base = scene->zydis->attributes & ZYDIS_ATTRIB_HAS_SIB && raw->modrm.mod == 0 &&
-                       raw->sib.base == REG_RBP;
+                       raw->sib.base == GPR_RBP;
     uint64_t *base = has_no_base ? NULL : register_of(scene, memory->base);
     uint64_t *index = register_of(scene, memory->index);
 
@@ -251,9 +251,9 @@ static void set_implied_values(const struct scene *scene)
     const ZydisDecodedOperand *second = &scene->specimen->operands[1];
 
     if (is_category(scene, ZYDIS_CATEGORY_STRINGOP))
-        registers[REG_RCX] = below(scene->seed, 4) ? below(scene->seed, 40) : 0;
+        registers[GPR_RCX] = below(scene->seed, 4) ? below(scene->seed, 40) : 0;
     if (is_xsave(scene))
-        registers[REG_RAX] = (registers[REG_RAX] | 2) & XSAVE_VECTOR_COMPONENTS;
+        registers[GPR_RAX] = (registers[GPR_RAX] | 2) & XSAVE_VECTOR_COMPONENTS;
     if (reaches_around(scene) && second->type == ZYDIS_OPERAND_TYPE_REGISTER)
         *register_of(scene, second->reg.value) =
             (uint64_t)below(scene->seed, MARGIN * 8) - MARGIN * 4;
@@ -261,17 +261,17 @@ static void set_implied_values(const struct scene *scene)
     case ZYDIS_MNEMONIC_ENTER:
         /* The processor probes the far end of the new frame. */
         set_field(scene, scene->zydis->raw.imm[0].offset, 16, below(scene->seed, MARGIN / 2));
-        registers[REG_RBP] = inner_pointer(scene);
+        registers[GPR_RBP] = inner_pointer(scene);
         break;
     case ZYDIS_MNEMONIC_CLZERO:
-        registers[REG_RAX] = inner_pointer(scene) + below(scene->seed, LINE_SIZE);
+        registers[GPR_RAX] = inner_pointer(scene) + below(scene->seed, LINE_SIZE);
         break;
     case ZYDIS_MNEMONIC_CPUID:
-        registers[REG_RAX] = below(scene->seed, 2) * 7;
-        registers[REG_RCX] = below(scene->seed, 2);
+        registers[GPR_RAX] = below(scene->seed, 2) * 7;
+        registers[GPR_RCX] = below(scene->seed, 2);
         break;
     case ZYDIS_MNEMONIC_XGETBV:
-        registers[REG_RCX] = 0;
+        registers[GPR_RCX] = 0;
         break;
     default:
         break;
@@ -289,7 +289,7 @@ static void aim_branch(const struct scene *scene)
         set_field(scene, immediate->offset, immediate->size,
                   below(scene->seed, 2) ? distance : -distance);
     else if (is_category(scene, ZYDIS_CATEGORY_RET))
-        put_in_data(scene, scene->registers[REG_RSP], target, sizeof target);
+        put_in_data(scene, scene->registers[GPR_RSP], target, sizeof target);
     else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
         put_in_data(scene, scene->operand_address, target, sizeof target);
     else
@@ -305,7 +305,7 @@ static void set_implied_data(const struct scene *scene)
     switch (scene->zydis->mnemonic) {
     case ZYDIS_MNEMONIC_POPF:
     case ZYDIS_MNEMONIC_POPFQ:
-        put_in_data(scene, scene->registers[REG_RSP], unit_random(scene->seed) & SETTABLE_FLAGS, 8);
+        put_in_data(scene, scene->registers[GPR_RSP], unit_random(scene->seed) & SETTABLE_FLAGS, 8);
         break;
     case ZYDIS_MNEMONIC_LDMXCSR:
     case ZYDIS_MNEMONIC_VLDMXCSR:

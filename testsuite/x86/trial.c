@@ -75,8 +75,8 @@ static bool is_well_aimed(const struct specimen *specimen, const struct form *fo
     const struct memory_operand *memory = &form->memory;
 
     if (has_access(form, ACCESS_UNBOUNDED))
-        return (!memory->segmented || memory->through_gs) && memory->base != REG_RAX &&
-               memory->index != REG_RAX;
+        return (!memory->segmented || memory->through_gs) && memory->base != GPR_RAX &&
+               memory->index != GPR_RAX;
     return !is_atomic(specimen) || memory->base == OPERAND_NONE || memory->base != memory->index;
 }
 

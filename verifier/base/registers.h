@@ -7,22 +7,22 @@
 
 /* In the order of their encoding. */
 enum reg {
-    REG_RAX,
-    REG_RCX,
-    REG_RDX,
-    REG_RBX,
-    REG_RSP,
-    REG_RBP,
-    REG_RSI,
-    REG_RDI,
-    REG_R8,
-    REG_R9,
-    REG_R10,
-    REG_R11,
-    REG_R12,
-    REG_R13,
-    REG_R14,
-    REG_R15,
+    GPR_RAX,
+    GPR_RCX,
+    GPR_RDX,
+    GPR_RBX,
+    GPR_RSP,
+    GPR_RBP,
+    GPR_RSI,
+    GPR_RDI,
+    GPR_R8,
+    GPR_R9,
+    GPR_R10,
+    GPR_R11,
+    GPR_R12,
+    GPR_R13,
+    GPR_R14,
+    GPR_R15,
     GPR_COUNT,
     REG_VECTOR0 = GPR_COUNT,      /* xmm, ymm or zmm 0 to 31 */
     REG_MASK0 = REG_VECTOR0 + 32, /* k0 to k7 */
@@ -37,12 +37,12 @@ typedef uint64_t regset;
 
 /* The System V x86-64 psABI. */
 #define ABI_CALLEE_SAVED                                                                       \
-    (REGSET(REG_RBX) | REGSET(REG_RBP) | REGSET(REG_R12) | REGSET(REG_R13) | REGSET(REG_R14) | \
-     REGSET(REG_R15))
-#define ABI_CLOBBERED (REGSET_ALL & ~ABI_CALLEE_SAVED & ~REGSET(REG_RSP))
+    (REGSET(GPR_RBX) | REGSET(GPR_RBP) | REGSET(GPR_R12) | REGSET(GPR_R13) | REGSET(GPR_R14) | \
+     REGSET(GPR_R15))
+#define ABI_CLOBBERED (REGSET_ALL & ~ABI_CALLEE_SAVED & ~REGSET(GPR_RSP))
 #define ABI_INTEGER_ARGUMENTS                                                                 \
-    (REGSET(REG_RDI) | REGSET(REG_RSI) | REGSET(REG_RDX) | REGSET(REG_RCX) | REGSET(REG_R8) | \
-     REGSET(REG_R9))
+    (REGSET(GPR_RDI) | REGSET(GPR_RSI) | REGSET(GPR_RDX) | REGSET(GPR_RCX) | REGSET(GPR_R8) | \
+     REGSET(GPR_R9))
 enum {
     ABI_WORD = 8,
     ABI_RED_ZONE = 128,

@@ -52,7 +52,7 @@ static void check_defined(struct checker *c, regset registers)
 /* `popped` is how much of the caller's stack has been given back. */
 static bool check_balanced(struct checker *c, int64_t popped)
 {
-    struct value rsp = c->machine.state->reg[REG_RSP];
+    struct value rsp = c->machine.state->reg[GPR_RSP];
     int64_t excess = wrapping_subtract(rsp.offset, popped - ABI_WORD);
 
     if (!check_stack_is_known(c))
@@ -77,7 +77,7 @@ static void check_return_address(struct checker *c)
 /* `yet_to_clobber` are those of a tail call's callee. */
 static void check_restored(struct checker *c, regset yet_to_clobber)
 {
-    regset kept = REGSET_GPRS & ~REGSET(REG_RSP) & ~c->signature->clobbers;
+    regset kept = REGSET_GPRS & ~REGSET(GPR_RSP) & ~c->signature->clobbers;
 
     if (c->signature->flags & SIGNATURE_NORETURN)
         reject(c, FINDING_NORETURN_RETURNS);
@@ -155,7 +155,7 @@ static bool passes_alignment(struct checker *c, const struct transfer *call,
     int64_t pushed = call->kind == TRANSFER_TAIL_CALL ? ABI_WORD : 0;
     bool by_caller;
 
-    if (!is_stack_aligned(c, value_plus(c->machine.state->reg[REG_RSP], pushed),
+    if (!is_stack_aligned(c, value_plus(c->machine.state->reg[GPR_RSP], pushed),
                           ABI_STACK_ALIGNMENT, &by_caller))
         return false;
     if (by_caller)
@@ -225,7 +225,7 @@ static bool is_needed_later(const struct machine *m, const struct slot *slot, in
 static uint32_t spare_stack_bytes(const struct machine *m)
 {
     const struct state *s = m->state;
-    struct value rsp = s->reg[REG_RSP];
+    struct value rsp = s->reg[GPR_RSP];
     int64_t top = rsp.base == ATOM_CFA ? -ABI_WORD : 0;
 
     for (const struct slot *slot = s->slots; slot < s->slots + s->slot_count; slot++)
@@ -248,7 +248,7 @@ static bool has_unknown_x87_results(const struct checker *c, const struct transf
 static void check_arguments_fit(struct checker *c, int64_t stack_bytes)
 {
     const struct machine *m = &c->machine;
-    struct value rsp = m->state->reg[REG_RSP];
+    struct value rsp = m->state->reg[GPR_RSP];
     struct range end = range_add(range_of(rsp.offset), range_of(stack_bytes));
 
     if (stack_lift(m, rsp.base, end, ATOM_CFA).high > c->signature->stack_bytes)

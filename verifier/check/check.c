@@ -16,7 +16,9 @@ static void list_functions(struct checker *c)
 
     FOR_EACH (claim, certificate->functions)
         *ARRAY_PUSH(interface->functions) = (struct checked_function){
-            claim->entry, NO_INDEX, &certificate->signatures.items[claim->signature]};
+            .entry = claim->entry,
+            .symbol = NO_INDEX,
+            .signature = &certificate->signatures.items[claim->signature]};
     for (uint32_t i = 0; i < object->symbols.count; i++) {
         const struct symbol *symbol = &object->symbols.items[i];
         struct position position = symbol_position(object, i, 0);
@@ -56,9 +58,13 @@ static void check_code(struct checker *c)
 {
     if (!check_records(c))
         return;
-    for (uint32_t i = 0; i < c->code.certificate->functions.count; i++)
+    for (uint32_t i = 0; i < c->code.certificate->functions.count; i++) {
+        struct checked_function *function = &c->interface->functions.items[i];
+
         if (!check_function(c, i))
             return;
+        function->halts = code_contains(&c->code, function->entry) && graph_halts(&c->graph);
+    }
     check_entries(c);
     check_unreached_bytes(c);
 }

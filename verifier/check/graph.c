@@ -159,6 +159,9 @@ static bool describe(struct builder *b, const struct placed_instruction *at,
     case CONTROL_FAR:
         transfer->kind = TRANSFER_FAR;
         return false;
+    case CONTROL_PAUSE:
+        b->graph->has_pause = true;
+        return true;
     case CONTROL_TRAP:
         return false;
     default:
@@ -338,7 +341,7 @@ bool graph_build(struct graph *graph, struct code *code, const struct unwind_tab
 
     graph->first_number += graph->nodes.count + 1;
     graph->nodes.count = graph->transfers.count = graph->edges.count = graph->dispatches.count = 0;
-    graph->resumes = graph->uses_x87 = false;
+    graph->resumes = graph->has_pause = graph->uses_x87 = false;
     if (graph->work > budget)
         return false;
     if (can_land_on(code, entry))

@@ -33,6 +33,13 @@ struct transfer {
     uint32_t next; /* the node into which it falls through, or NO_INDEX */
 };
 
+static inline bool transfer_may_return(const struct transfer *transfer)
+{
+    return transfer->kind == TRANSFER_RETURN ||
+           (transfer->kind == TRANSFER_TAIL_CALL &&
+            !(transfer->signature->flags & SIGNATURE_NORETURN));
+}
+
 enum edge_kind {
     EDGE_JUMP,
     EDGE_BRANCH,  /* the instruction's condition holds */
@@ -73,7 +80,7 @@ struct graph {
     ARRAY(struct edge) edges;
     ARRAY(struct block) blocks;
     ARRAY(uint32_t) order; /* reverse postorder */
-    bool has_loops, uses_x87;
+    bool has_loops, has_pause, uses_x87;
     bool resumes; /* it calls something that returns twice */
 
     uint64_t work;         /* nodes and edges, over all the graphs built so far */
@@ -90,6 +97,9 @@ void graph_free(struct graph *graph);
 
 /* Cuts the nodes into blocks, and orders those. */
 void graph_order(struct graph *graph);
+
+/* Whether it has a pause, and no exit that is reached without passing one. */
+bool graph_halts(const struct graph *graph);
 
 static inline const struct node *block_last(const struct graph *graph, const struct block *block)
 {

@@ -25,6 +25,8 @@ struct checked_function {
     struct position entry;
     uint32_t symbol; /* its best name, or NO_INDEX; any other symbol at `entry` is an alias */
     const struct signature *signature;
+    /* Every path to an exit passes hlt or int3, which end a program but not a kernel. */
+    bool halts;
 };
 
 /* An obligation: whatever defines `symbol` (a global, or an IFUNC) must be code that fits. */

@@ -94,7 +94,7 @@ static struct value typed_pointer(struct machine *m, struct value entering,
         return value_hide(m, m->state, entering);
     if (value_region(m, entering) == ATOM_SECTION)
         value_escape(m, entering);
-    if (place->kind == PLACE_REGISTER && place->offset == REG_RSP && stack_area(m, m->state))
+    if (place->kind == PLACE_REGISTER && place->offset == GPR_RSP && stack_area(m, m->state))
         return stack_create_area(m, stack_fixed_area(m, entering.base), offsets, entering,
                                  place->alignment);
     if ((!entering.index || index->flags & ATOM_HAS_WITNESS) && witness == (int32_t)witness) {
@@ -153,7 +153,7 @@ static void apply_place(struct checker *c, struct position head, const struct ty
     if (!fits(m, entering, typed, first_atom))
         fail_label(c, &(struct label_failure){head, *place, typed, entering, false, 0});
     typed.taint = (entering.taint & TAINT_UNDEFINED) | (place->undefined ? TAINT_UNDEFINED : 0);
-    if (held != &m->state->reg[REG_RSP]) {
+    if (held != &m->state->reg[GPR_RSP]) {
         *held = typed;
         return;
     }

@@ -1,5 +1,7 @@
-/* Basic blocks, and their reverse postorder. */
+/* Basic blocks, and searches through them. */
 #include "verifier/check/graph.h"
+
+#include "verifier/base/iberty.h"
 
 #include <string.h>
 
@@ -110,4 +112,48 @@ void graph_order(struct graph *graph)
             graph->path.items[depth++] = (struct span){next, 0};
         }
     }
+}
+
+static bool has_pause(const struct graph *graph, const struct block *block)
+{
+    for (uint32_t i = 0; i < block->nodes.count; i++)
+        if (graph->nodes.items[block->nodes.first + i].at.decoded.form->control == CONTROL_PAUSE)
+            return true;
+    return false;
+}
+
+static bool may_return(const struct graph *graph, const struct block *block)
+{
+    uint32_t index = block_last(graph, block)->transfer;
+
+    return index != NO_INDEX && transfer_may_return(&graph->transfers.items[index]);
+}
+
+bool graph_halts(const struct graph *graph)
+{
+    if (!graph->has_pause)
+        return false;
+
+    bool *is_reached = xcalloc(graph->blocks.count, sizeof *is_reached), halts = true;
+    ARRAY(uint32_t) reached = {0};
+
+    *ARRAY_PUSH(reached) = 0;
+    for (uint32_t i = 0; halts && i < reached.count; i++) {
+        const struct block *block = &graph->blocks.items[reached.items[i]];
+
+        if (has_pause(graph, block))
+            continue;
+        halts = !may_return(graph, block);
+        for (uint32_t j = 0; j <= block->edges.count; j++) {
+            uint32_t next = successor(graph, block, j);
+
+            if (next != NO_INDEX && !is_reached[next]) {
+                is_reached[next] = true;
+                *ARRAY_PUSH(reached) = next;
+            }
+        }
+    }
+    ARRAY_FREE(reached);
+    free(is_reached);
+    return halts;
 }

@@ -68,8 +68,8 @@ static bool is_safely_relaxed(const struct section *section, const struct reloca
 {
     const struct form *form = instruction->decoded.form;
     bool is_rip_relative = relocation == instruction->on_displacement && form->memory.rip_relative;
-    bool is_short = is_rip_relative && form->classes & CLASS_ONE_BYTE_OPCODE;
-    bool has_rex = is_short && form->classes & CLASS_REX;
+    bool is_short = is_rip_relative && form->encoding & ENCODING_ONE_BYTE_OPCODE;
+    bool has_rex = is_short && form->encoding & ENCODING_REX;
 
     switch (relocation->type) {
     case R_X86_64_GOTPCREL:
@@ -77,7 +77,7 @@ static bool is_safely_relaxed(const struct section *section, const struct reloca
                (is_rip_relative && section->bytes[relocation->offset - 2] != MOV_OPCODE);
     case R_X86_64_GOTPCRELX:
         /* A REX.W that overrides the operand-size prefix no longer does so once relaxed. */
-        return is_short && (form->control == CONTROL_NEXT || !(form->classes & CLASS_REX) ||
+        return is_short && (form->control == CONTROL_NEXT || !(form->encoding & ENCODING_REX) ||
                             (relocation > section->relocations.items &&
                              tls_sequence_end(section, relocation - 1)));
     case R_X86_64_TLSGD:

@@ -103,7 +103,7 @@ static void arrive(struct checker *c, const struct block *from, uint32_t to)
 static void assume_branch(struct checker *c, enum condition condition)
 {
     assume_condition(&c->machine, condition);
-    if (condition == CONDITION_EQUAL && c->machine.state->reg[REG_RSP].base != ATOM_CFA)
+    if (condition == CONDITION_EQUAL && c->machine.state->reg[GPR_RSP].base != ATOM_CFA)
         stack_assume_equal(&c->machine);
 }
 
@@ -125,7 +125,7 @@ static void step_edge(struct checker *c, const struct edge *edge, const struct f
                       uint32_t unwound_bytes)
 {
     struct machine *m = &c->machine;
-    struct value rsp = m->state->reg[REG_RSP];
+    struct value rsp = m->state->reg[GPR_RSP];
 
     switch (edge->kind) {
     case EDGE_BRANCH:
@@ -137,7 +137,7 @@ static void step_edge(struct checker *c, const struct edge *edge, const struct f
         m->state->x87_depth = 0;
         break;
     case EDGE_RECEIVER:
-        forget_registers(m, ~REGSET(REG_RBP), 0);
+        forget_registers(m, ~REGSET(GPR_RBP), 0);
         assume_scratch_kept(c);
         stack_set_pointer(m, value_plus(rsp, edge->popped));
         m->state->x87_depth = 0;

@@ -63,7 +63,7 @@ static void spell_address(const struct machine *m, struct value value, FILE *out
 
 static bool is_entry_value(struct value value)
 {
-    return value_is_saved(value, REGSET_GPRS & ~REGSET(REG_RSP));
+    return value_is_saved(value, REGSET_GPRS & ~REGSET(GPR_RSP));
 }
 
 static bool says_something(const struct machine *m, struct value value)

@@ -6,7 +6,7 @@
 
 static struct range stack_arguments(const struct machine *m, int64_t above, uint32_t bytes)
 {
-    return range_add(range_of(m->state->reg[REG_RSP].offset),
+    return range_add(range_of(m->state->reg[GPR_RSP].offset),
                      (struct range){above, above + bytes - 1});
 }
 
@@ -25,7 +25,7 @@ void forget_registers(struct machine *m, regset registers, unsigned taint)
 {
     struct state *s = m->state;
 
-    for (registers &= REGSET_GPRS & ~REGSET(REG_RSP); registers;)
+    for (registers &= REGSET_GPRS & ~REGSET(GPR_RSP); registers;)
         s->reg[regset_take(&registers)] = value_unknown(taint);
     s->flags.width = 0;
     s->flags.taint = 0;
@@ -40,7 +40,7 @@ void step_call(struct machine *m, const struct signature *callee, uint32_t stack
 
     /* A local routine in assembly may return anything anywhere. */
     if (callee->flags & SIGNATURE_UNTYPED)
-        results = callee == &signature_unknown ? REGSET(REG_RAX) | REGSET(REG_RDX) : REGSET_GPRS;
+        results = callee == &signature_unknown ? REGSET(GPR_RAX) | REGSET(GPR_RDX) : REGSET_GPRS;
     pass_arguments(m, callee, 0, stack_bytes);
     slots_forget_below(m, 0);
     if (stack_bytes && area)

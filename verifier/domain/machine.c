@@ -26,11 +26,11 @@ void machine_free(struct machine *m)
 
 static unsigned entry_taint(const struct signature *signature, enum reg reg)
 {
-    bool counts_vector_arguments = reg == REG_RAX && signature->flags & SIGNATURE_VARIADIC;
+    bool counts_vector_arguments = reg == GPR_RAX && signature->flags & SIGNATURE_VARIADIC;
     bool holds_variadic_argument =
         regset_has(ABI_INTEGER_ARGUMENTS, reg) && signature->flags & SIGNATURE_VARIADIC;
 
-    if (reg == REG_RSP || signature->flags & SIGNATURE_UNTYPED || counts_vector_arguments ||
+    if (reg == GPR_RSP || signature->flags & SIGNATURE_UNTYPED || counts_vector_arguments ||
         holds_variadic_argument || regset_has(signature->arguments.registers, reg))
         return 0;
     /* A global register variable lives in a callee-saved register. */

@@ -60,7 +60,7 @@ static enum frame_fit fit_varying(const struct machine *m, const struct access *
 /* Nearly all frame accesses are at a fixed place, in a frame that has no other areas. */
 static bool locate_simply(const struct machine *m, struct access *access)
 {
-    struct value address = access->address, rsp = m->state->reg[REG_RSP];
+    struct value address = access->address, rsp = m->state->reg[GPR_RSP];
     uint64_t plain = value_at(ATOM_CFA, 0).bits;
     int64_t offset = address.offset;
 

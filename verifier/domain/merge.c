@@ -109,7 +109,7 @@ static void merge_into(struct machine *m, const struct state *into, struct value
 static struct value merge_stack_pointers(struct machine *m, const struct state *into,
                                          const struct state *from)
 {
-    struct value a = into->reg[REG_RSP], b = from->reg[REG_RSP];
+    struct value a = into->reg[GPR_RSP], b = from->reg[GPR_RSP];
 
     if (value_alike(a, b))
         return a;
@@ -199,13 +199,13 @@ int8_t merge_x87_depths(int8_t a, int8_t b)
 void state_merge(struct machine *m, struct state *into, const struct state *from)
 {
     /* Values are merged under the bounds and the rsp of their own paths, so those change last. */
-    for (regset differing = registers_differing(into, from) & ~REGSET(REG_RSP); differing;) {
+    for (regset differing = registers_differing(into, from) & ~REGSET(GPR_RSP); differing;) {
         enum reg reg = regset_take(&differing);
 
         into->reg[reg] = value_merge(m, into, into->reg[reg], from, from->reg[reg]);
     }
     merge_slots(m, into, from);
-    into->reg[REG_RSP] = merge_stack_pointers(m, into, from);
+    into->reg[GPR_RSP] = merge_stack_pointers(m, into, from);
     bounds_merge(&into->bounds, &from->bounds);
 
     if (into->flags.width && !same_comparison(&into->flags, &from->flags))

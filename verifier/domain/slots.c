@@ -225,7 +225,7 @@ void slots_forget_below(struct machine *m, int64_t margin)
     if (!innermost)
         return;
     if (has_only_area(s, innermost)) {
-        int64_t limit = range_add(range_of(s->reg[REG_RSP].offset), range_of(margin)).high;
+        int64_t limit = range_add(range_of(s->reg[GPR_RSP].offset), range_of(margin)).high;
 
         while (s->slot_count && s->slots[s->slot_count - 1].offset < limit)
             s->slot_count--;

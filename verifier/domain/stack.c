@@ -88,7 +88,7 @@ bool stack_may_be_below(const struct machine *m, const struct state *s, uint32_t
     if (!innermost)
         return false;
     uint32_t common = stack_common_atom(m, area, innermost);
-    struct range limit = range_add(range_of(s->reg[REG_RSP].offset), range_of(margin));
+    struct range limit = range_add(range_of(s->reg[GPR_RSP].offset), range_of(margin));
 
     return stack_lift(m, area, range_of(offset), common).low <
            stack_lift(m, innermost, limit, common).high;
@@ -145,7 +145,7 @@ struct value stack_create_area(struct machine *m, uint32_t owner, struct range o
 static struct value allocate(struct machine *m, struct value rsp)
 {
     struct range offsets = displacement_range(m, m->state, rsp);
-    struct value old = m->state->reg[REG_RSP];
+    struct value old = m->state->reg[GPR_RSP];
     bool is_lowered = rsp.scale < 0 && rsp.base == stack_area(m, m->state);
 
     if (is_lowered && (offsets.high > old.offset || offsets.low < INT32_MIN)) {
@@ -159,7 +159,7 @@ static struct value allocate(struct machine *m, struct value rsp)
 
 static void watch_pointer(struct machine *m, struct value old)
 {
-    struct value rsp = m->state->reg[REG_RSP];
+    struct value rsp = m->state->reg[GPR_RSP];
 
     if (!stack_area(m, m->state)) {
         m->observer->stack_may_stray(m);
@@ -178,11 +178,11 @@ static void watch_pointer(struct machine *m, struct value old)
 void stack_set_pointer(struct machine *m, struct value rsp)
 {
     struct state *s = m->state;
-    struct value old = s->reg[REG_RSP];
+    struct value old = s->reg[GPR_RSP];
 
     if (rsp.index && value_region(m, rsp) == ATOM_STACK)
         rsp = allocate(m, rsp);
-    s->reg[REG_RSP] = rsp;
+    s->reg[GPR_RSP] = rsp;
     if (rsp.bits != value_at(ATOM_CFA, 0).bits || rsp.offset > 0 || rsp.offset < FRAME_OFFSETS.low)
         watch_pointer(m, old);
     if (rsp.bits != old.bits || rsp.offset > old.offset)
@@ -191,7 +191,7 @@ void stack_set_pointer(struct machine *m, struct value rsp)
 
 static bool adopt_pointer(struct machine *m, struct value mine, struct value copy)
 {
-    if (!value_alike(mine, m->state->reg[REG_RSP]) || copy.index ||
+    if (!value_alike(mine, m->state->reg[GPR_RSP]) || copy.index ||
         value_region(m, copy) != ATOM_STACK ||
         atom_of(m, copy.base)->depth >= atom_of(m, mine.base)->depth)
         return false;

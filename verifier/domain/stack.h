@@ -16,7 +16,7 @@ struct stack_place {
 /* rsp's atom, or NO_ATOM if rsp is not known to point into the stack. */
 static inline uint32_t stack_area(const struct machine *m, const struct state *s)
 {
-    struct value rsp = s->reg[REG_RSP];
+    struct value rsp = s->reg[GPR_RSP];
 
     return rsp.width == 8 && !rsp.index && atom_of(m, rsp.base)->kind == ATOM_STACK ? rsp.base
                                                                                     : NO_ATOM;

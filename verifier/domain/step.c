@@ -137,7 +137,7 @@ static struct value accessed_address(struct machine *m, const struct placed_inst
 
 static inline void assign(struct machine *m, unsigned operand, struct value value)
 {
-    if (operand == REG_RSP)
+    if (operand == GPR_RSP)
         stack_set_pointer(m, value);
     else
         *variable(m, operand) =
@@ -393,7 +393,7 @@ static void step_uop(struct machine *m, const struct placed_instruction *at, con
         step_direction(m, read_operand(m, at, uop, uop->a, 1));
         break;
     case UOP_LEAVE_PROGRAM:
-        escape_registers(m, ABI_INTEGER_ARGUMENTS | REGSET(REG_R10));
+        escape_registers(m, ABI_INTEGER_ARGUMENTS | REGSET(GPR_R10));
         transfer(m, (struct access){.address = value_fresh(m, RANGE_ALL, 0),
                                     .reach = RANGE_ALL,
                                     .writes = true});
@@ -442,7 +442,7 @@ void step_in_full(struct machine *m, const struct placed_instruction *instructio
 
 void step_push(struct machine *m, struct value value)
 {
-    struct value top = value_plus(read_whole(m, REG_RSP), -ABI_WORD);
+    struct value top = value_plus(read_whole(m, GPR_RSP), -ABI_WORD);
 
     m->last_load.size = 0;
     transfer(m, (struct access){.address = top,

@@ -41,7 +41,7 @@ struct atom {
 enum {
     NO_ATOM,
     ATOM_ENTRY_REGISTER0,
-    ATOM_CFA = ATOM_ENTRY_REGISTER0 + REG_RSP,
+    ATOM_CFA = ATOM_ENTRY_REGISTER0 + GPR_RSP,
     ATOM_RETURN_ADDRESS = ATOM_ENTRY_REGISTER0 + GPR_COUNT,
     FIXED_ATOM_COUNT,
     ATOM_LIMIT = 1 << 22,
@@ -132,7 +132,7 @@ static inline bool value_equal(struct value a, struct value b, unsigned bytes)
 /* What the register held on entry to the function. */
 static inline struct value value_of_entry_register(enum reg reg)
 {
-    return value_at(ATOM_ENTRY_REGISTER0 + reg, reg == REG_RSP ? -ABI_WORD : 0);
+    return value_at(ATOM_ENTRY_REGISTER0 + reg, reg == GPR_RSP ? -ABI_WORD : 0);
 }
 
 /* Whether it is the return address, or the caller's value of one of `registers`. */

@@ -122,7 +122,7 @@ static void read_signature(struct record_reader *reader)
     }
     signature.flags = head & SIGNATURE_ALL_FLAGS;
     signature.clobbers = head & SIGNATURE_HAS_CLOBBERS ? read_regset(reader) : ABI_CLOBBERED;
-    reader_expect(reader, !regset_has(signature.clobbers, REG_RSP), "a signature clobbers rsp");
+    reader_expect(reader, !regset_has(signature.clobbers, GPR_RSP), "a signature clobbers rsp");
     reader_expect(reader,
                   !(signature.flags & SIGNATURE_UNTYPED) ||
                       !(signature.arguments.registers | signature.results.registers),

@@ -44,8 +44,8 @@ enum {
 
 static const struct usual_result {
     uint8_t reg, size;
-} usual_results[SHAPE_RESULT_MASK + 1] = {{REG_RAX, 0},     {REG_RAX, 1},     {REG_RAX, 2},
-                                          {REG_RAX, 4},     {REG_RAX, 8},     {REG_VECTOR0, 4},
+} usual_results[SHAPE_RESULT_MASK + 1] = {{GPR_RAX, 0},     {GPR_RAX, 1},     {GPR_RAX, 2},
+                                          {GPR_RAX, 4},     {GPR_RAX, 8},     {REG_VECTOR0, 4},
                                           {REG_VECTOR0, 8}, {REG_VECTOR0, 16}};
 
 enum {

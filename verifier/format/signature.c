@@ -8,8 +8,8 @@
 
 const struct signature signature_unknown = {.clobbers = ABI_CLOBBERED, .flags = SIGNATURE_UNTYPED};
 
-const enum reg integer_argument_order[INTEGER_ARGUMENT_COUNT] = {REG_RDI, REG_RSI, REG_RDX,
-                                                                 REG_RCX, REG_R8,  REG_R9};
+const enum reg integer_argument_order[INTEGER_ARGUMENT_COUNT] = {GPR_RDI, GPR_RSI, GPR_RDX,
+                                                                 GPR_RCX, GPR_R8,  GPR_R9};
 
 static bool passing_equal(const struct passing *a, const struct passing *b)
 {

@@ -68,7 +68,7 @@ static bool is_probing(const struct judge *judge, const struct signature *signat
 {
     return judge->program->options.probe &&
            (signature->flags & SIGNATURE_UNPROTOTYPED ||
-            (!signature->arguments.registers && signature->results.size[REG_RAX] == 1));
+            (!signature->arguments.registers && signature->results.size[GPR_RAX] == 1));
 }
 
 static struct complaint about_call(const struct judge *judge, const struct call *call,
@@ -134,10 +134,17 @@ static void check_foreign_alignment(struct judge *judge, const struct call *call
 static void call_checked_function(struct judge *judge, const struct call *call, uint32_t function)
 {
     const struct call_obligation *obligation = call->obligation;
-    const struct signature *definition =
-        call->callee.unit->interface.functions.items[function].signature;
+    const struct checked_function *callee = &call->callee.unit->interface.functions.items[function];
+    const struct signature *definition = callee->signature;
+    struct signature halting;
     struct error difference;
 
+    if (callee->halts && obligation->signature->flags & ~definition->flags & SIGNATURE_NORETURN) {
+        halting = *definition;
+        halting.flags |= SIGNATURE_NORETURN;
+        definition = &halting;
+        leave_open(call->unit, obligation->location, OPEN_UNREACHABLE);
+    }
     if (definition->flags & SIGNATURE_ALIGNED)
         check_alignment(judge, call);
     if (!signature_fits(obligation->signature, definition, &difference)) {

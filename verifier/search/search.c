@@ -234,7 +234,7 @@ int64_t search_shortfall(struct searcher *searcher, const struct function_claim 
 
 static bool is_range(const struct typed_place *place)
 {
-    return place->type != TYPE_ANY && (place->kind != PLACE_REGISTER || place->offset != REG_RSP);
+    return place->type != TYPE_ANY && (place->kind != PLACE_REGISTER || place->offset != GPR_RSP);
 }
 
 struct prunable {

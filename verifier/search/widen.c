@@ -136,7 +136,7 @@ void widen_place(const struct machine *m, struct proposed_place *proposed,
                  const struct label_failure *failure, bool tracks_numbers)
 {
     struct typed_place *place = &proposed->place;
-    bool is_stack_pointer = place->kind == PLACE_REGISTER && place->offset == REG_RSP;
+    bool is_stack_pointer = place->kind == PLACE_REGISTER && place->offset == GPR_RSP;
     struct sighting (*look)(const struct machine *, struct value, struct value) =
         is_stack_pointer ? sight_stack_pointer : sight;
     struct sighting seen = {.type = TYPE_ANY};

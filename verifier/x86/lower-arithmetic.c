@@ -97,12 +97,12 @@ static void lower_widening_multiply(struct lowering *lowering)
     term factor = read_operand(lowering, 0);
     term high = new_temporary(lowering);
 
-    emit(lowering, kind, lowering->size, high, REG_RAX, factor)->sets_flags = true;
-    emit(lowering, UOP_MULTIPLY, lowering->size, REG_RAX, REG_RAX, factor);
+    emit(lowering, kind, lowering->size, high, GPR_RAX, factor)->sets_flags = true;
+    emit(lowering, UOP_MULTIPLY, lowering->size, GPR_RAX, GPR_RAX, factor);
     if (lowering->size == 1)
-        write_high_byte(lowering, REG_RAX, high);
+        write_high_byte(lowering, GPR_RAX, high);
     else
-        emit_move(lowering, lowering->size, REG_RDX, high);
+        emit_move(lowering, lowering->size, GPR_RDX, high);
 }
 
 void lower_multiply(struct lowering *lowering)
@@ -124,9 +124,9 @@ void lower_multiply(struct lowering *lowering)
 void lower_multiply_flagless(struct lowering *lowering)
 {
     term factor = read_operand(lowering, 2);
-    term high = compute(lowering, UOP_MULTIPLY_HIGH, lowering->size, REG_RDX, factor);
+    term high = compute(lowering, UOP_MULTIPLY_HIGH, lowering->size, GPR_RDX, factor);
 
-    compute_operand(lowering, 1, UOP_MULTIPLY, REG_RDX, factor);
+    compute_operand(lowering, 1, UOP_MULTIPLY, GPR_RDX, factor);
     write_operand(lowering, 0, high);
 }
 
@@ -137,19 +137,19 @@ void lower_divide(struct lowering *lowering)
     unsigned size = lowering->size;
     term divisor = read_operand(lowering, 0);
     term high =
-        size == 1 ? compute(lowering, UOP_SHIFT_RIGHT, 2, REG_RAX, constant_term(8)) : REG_RDX;
+        size == 1 ? compute(lowering, UOP_SHIFT_RIGHT, 2, GPR_RAX, constant_term(8)) : GPR_RDX;
     term remainder = new_temporary(lowering);
 
-    emit(lowering, remainder_kind, size, remainder, REG_RAX, divisor)->c = high;
+    emit(lowering, remainder_kind, size, remainder, GPR_RAX, divisor)->c = high;
 
-    struct uop *quotient = emit(lowering, kind, size, REG_RAX, REG_RAX, divisor);
+    struct uop *quotient = emit(lowering, kind, size, GPR_RAX, GPR_RAX, divisor);
 
     quotient->c = high;
     quotient->sets_flags = true;
     if (size == 1)
-        write_high_byte(lowering, REG_RAX, remainder);
+        write_high_byte(lowering, GPR_RAX, remainder);
     else
-        emit_move(lowering, size, REG_RDX, remainder);
+        emit_move(lowering, size, GPR_RDX, remainder);
 }
 
 void lower_double_shift(struct lowering *lowering)

@@ -8,11 +8,11 @@ enum {
 
 /* Linux's conventions, for syscall and for int $0x80. */
 #define SYSCALL_ARGUMENTS                                                                     \
-    (REGSET(REG_RDI) | REGSET(REG_RSI) | REGSET(REG_RDX) | REGSET(REG_R10) | REGSET(REG_R8) | \
-     REGSET(REG_R9))
+    (REGSET(GPR_RDI) | REGSET(GPR_RSI) | REGSET(GPR_RDX) | REGSET(GPR_R10) | REGSET(GPR_R8) | \
+     REGSET(GPR_R9))
 #define INTERRUPT_ARGUMENTS                                                                    \
-    (REGSET(REG_RBX) | REGSET(REG_RCX) | REGSET(REG_RDX) | REGSET(REG_RSI) | REGSET(REG_RDI) | \
-     REGSET(REG_RBP))
+    (REGSET(GPR_RBX) | REGSET(GPR_RCX) | REGSET(GPR_RDX) | REGSET(GPR_RSI) | REGSET(GPR_RDI) | \
+     REGSET(GPR_RBP))
 
 /* The other encodings that do nothing today are reserved: rdssp was one of them. */
 void lower_nop(struct lowering *lowering)
@@ -56,8 +56,8 @@ static void lower_transfer(struct lowering *lowering, enum control direct, enum 
 
 static void use_stack(struct lowering *lowering)
 {
-    lowering->form.reads |= REGSET(REG_RSP);
-    lowering->form.writes |= REGSET(REG_RSP);
+    lowering->form.reads |= REGSET(GPR_RSP);
+    lowering->form.writes |= REGSET(GPR_RSP);
 }
 
 void lower_jump(struct lowering *lowering)
@@ -93,7 +93,7 @@ void lower_branch(struct lowering *lowering)
 
 void lower_branch_on_count(struct lowering *lowering)
 {
-    emit(lowering, UOP_IS_ZERO, lowering->zydis.address_width / 8, OPERAND_TEMPORARY0, REG_RCX,
+    emit(lowering, UOP_IS_ZERO, lowering->zydis.address_width / 8, OPERAND_TEMPORARY0, GPR_RCX,
          OPERAND_NONE);
     branch_on(lowering, CONDITION_TEMPORARY);
 }
@@ -104,11 +104,11 @@ void lower_loop(struct lowering *lowering)
     enum condition condition = lowering->operation->variant;
     unsigned size = lowering->zydis.address_width / 8;
 
-    emit(lowering, UOP_ADD, size, REG_RCX, REG_RCX, constant_term(-1));
+    emit(lowering, UOP_ADD, size, GPR_RCX, GPR_RCX, constant_term(-1));
     if (condition == CONDITION_TEMPORARY)
-        emit_move(lowering, size, OPERAND_TEMPORARY0, REG_RCX);
+        emit_move(lowering, size, OPERAND_TEMPORARY0, GPR_RCX);
     else
-        emit_select(lowering, condition, size, OPERAND_TEMPORARY0, REG_RCX, constant_term(0));
+        emit_select(lowering, condition, size, OPERAND_TEMPORARY0, GPR_RCX, constant_term(0));
     branch_on(lowering, CONDITION_TEMPORARY);
 }
 
@@ -116,20 +116,20 @@ void lower_loop(struct lowering *lowering)
 void lower_begin_transaction(struct lowering *lowering)
 {
     emit(lowering, UOP_UNKNOWN, 1, OPERAND_TEMPORARY0, OPERAND_NONE, OPERAND_NONE);
-    emit(lowering, UOP_UNKNOWN, lowering->word, REG_RAX, REG_RAX, OPERAND_NONE);
+    emit(lowering, UOP_UNKNOWN, lowering->word, GPR_RAX, GPR_RAX, OPERAND_NONE);
     branch_on(lowering, CONDITION_TEMPORARY);
 }
 
 void lower_system_call(struct lowering *lowering)
 {
     bool is_syscall = lowering->zydis.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
-    regset results = REGSET(REG_RAX);
+    regset results = REGSET(GPR_RAX);
 
     if (is_syscall)
-        results |= REGSET(REG_RCX) | (lowering->word == 8 ? REGSET(REG_R11) : 0);
+        results |= REGSET(GPR_RCX) | (lowering->word == 8 ? REGSET(GPR_R11) : 0);
     lowering->form.reads = is_syscall ? SYSCALL_ARGUMENTS : INTERRUPT_ARGUMENTS;
     lowering->form.flags_written = STATUS_FLAGS;
-    emit(lowering, UOP_LEAVE_PROGRAM, lowering->word, OPERAND_NONE, REG_RAX, OPERAND_NONE);
+    emit(lowering, UOP_LEAVE_PROGRAM, lowering->word, OPERAND_NONE, GPR_RAX, OPERAND_NONE);
     while (results)
         emit(lowering, UOP_UNKNOWN, lowering->word, regset_take(&results), OPERAND_NONE,
              OPERAND_NONE)

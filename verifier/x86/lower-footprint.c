@@ -204,13 +204,13 @@ void lower_free_and_pop(struct lowering *lowering)
 /* Zydis omits the limit on the time that mwaitx takes from ebx. */
 void lower_timed_wait(struct lowering *lowering)
 {
-    emit(lowering, UOP_UNKNOWN, 4, OPERAND_NONE, REG_RBX, OPERAND_NONE);
+    emit(lowering, UOP_UNKNOWN, 4, OPERAND_NONE, GPR_RBX, OPERAND_NONE);
     lower_footprint(lowering);
 }
 
 void lower_zero_line(struct lowering *lowering)
 {
-    term line = compute(lowering, UOP_AND, lowering->word, REG_RAX, constant_term(-CACHE_LINE));
+    term line = compute(lowering, UOP_AND, lowering->word, GPR_RAX, constant_term(-CACHE_LINE));
 
     emit_wide(lowering, UOP_STORE_WIDE, line, CACHE_LINE, 0);
 }

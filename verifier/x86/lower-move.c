@@ -35,7 +35,7 @@ void lower_extend(struct lowering *lowering)
 
 void lower_spread_sign(struct lowering *lowering)
 {
-    emit(lowering, UOP_SHIFT_RIGHT_SIGNED, lowering->size, REG_RDX, REG_RAX,
+    emit(lowering, UOP_SHIFT_RIGHT_SIGNED, lowering->size, GPR_RDX, GPR_RAX,
          constant_term(lowering->zydis.operand_width - 1));
 }
 
@@ -89,12 +89,12 @@ void lower_compare_exchange(struct lowering *lowering)
     term found = copy_operand(lowering, 0);
     term replacement = copy_operand(lowering, 1);
 
-    emit(lowering, UOP_SUBTRACT, lowering->size, OPERAND_NONE, REG_RAX, found)->sets_flags = true;
+    emit(lowering, UOP_SUBTRACT, lowering->size, OPERAND_NONE, GPR_RAX, found)->sets_flags = true;
     if (destination != OPERAND_NONE)
         emit_select(lowering, CONDITION_EQUAL, size, destination, replacement, destination);
     else
         compute_operand(lowering, 0, UOP_SELECT, replacement, found)->detail = CONDITION_EQUAL;
-    emit_select(lowering, CONDITION_EQUAL, size, REG_RAX, REG_RAX, found);
+    emit_select(lowering, CONDITION_EQUAL, size, GPR_RAX, GPR_RAX, found);
 }
 
 void lower_compare_exchange_pair(struct lowering *lowering)
@@ -107,21 +107,21 @@ void lower_compare_exchange_pair(struct lowering *lowering)
         lowering->operation->traits & TRAIT_ACCESS;
     emit_load(lowering, half, high, OPERAND_ADDRESS, (int32_t)half);
 
-    term scratch = compute(lowering, UOP_XOR, half, low, REG_RAX);
+    term scratch = compute(lowering, UOP_XOR, half, low, GPR_RAX);
 
-    emit(lowering, UOP_OR, half, scratch, scratch, compute(lowering, UOP_XOR, half, high, REG_RDX));
+    emit(lowering, UOP_OR, half, scratch, scratch, compute(lowering, UOP_XOR, half, high, GPR_RDX));
     emit(lowering, UOP_IS_ZERO, half, OPERAND_NONE, scratch, OPERAND_NONE)->sets_flags = true;
-    emit_select(lowering, CONDITION_EQUAL, half, scratch, REG_RBX, low);
+    emit_select(lowering, CONDITION_EQUAL, half, scratch, GPR_RBX, low);
     emit_store(lowering, half, OPERAND_ADDRESS, 0, scratch);
-    emit_select(lowering, CONDITION_EQUAL, half, scratch, REG_RCX, high);
+    emit_select(lowering, CONDITION_EQUAL, half, scratch, GPR_RCX, high);
     emit_store(lowering, half, OPERAND_ADDRESS, (int32_t)half, scratch);
-    emit_select(lowering, CONDITION_EQUAL, lowering->word, REG_RAX, REG_RAX, low);
-    emit_select(lowering, CONDITION_EQUAL, lowering->word, REG_RDX, REG_RDX, high);
+    emit_select(lowering, CONDITION_EQUAL, lowering->word, GPR_RAX, GPR_RAX, low);
+    emit_select(lowering, CONDITION_EQUAL, lowering->word, GPR_RDX, GPR_RDX, high);
 }
 
 void lower_translate(struct lowering *lowering)
 {
-    term index = extend(lowering, UOP_ZERO_EXTEND, REG_RAX, 1);
+    term index = extend(lowering, UOP_ZERO_EXTEND, GPR_RAX, 1);
 
-    emit_load(lowering, 1, REG_RAX, compute(lowering, UOP_ADD, lowering->word, REG_RBX, index), 0);
+    emit_load(lowering, 1, GPR_RAX, compute(lowering, UOP_ADD, lowering->word, GPR_RBX, index), 0);
 }

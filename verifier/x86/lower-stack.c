@@ -7,20 +7,20 @@ enum {
 
 static void adjust_stack(struct lowering *lowering, int32_t change)
 {
-    emit(lowering, UOP_ADD, lowering->word, REG_RSP, REG_RSP, constant_term(change));
+    emit(lowering, UOP_ADD, lowering->word, GPR_RSP, GPR_RSP, constant_term(change));
 }
 
 static void push(struct lowering *lowering, term value)
 {
     int32_t size = (int32_t)lowering->size;
 
-    emit_store(lowering, size, REG_RSP, -size, value);
+    emit_store(lowering, size, GPR_RSP, -size, value);
     adjust_stack(lowering, -size);
 }
 
 static term pop(struct lowering *lowering, term dst)
 {
-    emit_load(lowering, lowering->size, dst, REG_RSP, 0);
+    emit_load(lowering, lowering->size, dst, GPR_RSP, 0);
     adjust_stack(lowering, (int32_t)lowering->size);
     return dst;
 }
@@ -34,7 +34,7 @@ void lower_push(struct lowering *lowering)
         return;
     }
     /* Some processors write only the selector's two bytes. */
-    emit_wide(lowering, UOP_STORE_WIDE, REG_RSP, size, ACCESS_PARTIAL)->constant = -size;
+    emit_wide(lowering, UOP_STORE_WIDE, GPR_RSP, size, ACCESS_PARTIAL)->constant = -size;
     adjust_stack(lowering, -size);
 }
 
@@ -46,7 +46,7 @@ void lower_pop(struct lowering *lowering)
     if (is_system_register(&lowering->operands[0]))
         emit(lowering, UOP_EXPORT, 2, OPERAND_NONE, pop(lowering, new_temporary(lowering)),
              OPERAND_NONE);
-    else if (reg != OPERAND_NONE && reg != REG_RSP)
+    else if (reg != OPERAND_NONE && reg != GPR_RSP)
         pop(lowering, reg);
     else
         write_operand(lowering, 0, pop(lowering, new_temporary(lowering)));
@@ -60,22 +60,22 @@ void lower_enter(struct lowering *lowering)
     term link = new_temporary(lowering);
 
     lowering->unsupported |= lowering->size != lowering->word;
-    push(lowering, REG_RBP);
+    push(lowering, GPR_RBP);
     for (int32_t outer = 1; outer < level; outer++) {
-        emit_load(lowering, word, link, REG_RBP, -outer * word);
-        emit_store(lowering, word, REG_RSP, -outer * word, link);
+        emit_load(lowering, word, link, GPR_RBP, -outer * word);
+        emit_store(lowering, word, GPR_RSP, -outer * word, link);
     }
     if (level > 0)
-        emit_store(lowering, word, REG_RSP, -level * word, REG_RSP);
-    emit_move(lowering, word, REG_RBP, REG_RSP);
+        emit_store(lowering, word, GPR_RSP, -level * word, GPR_RSP);
+    emit_move(lowering, word, GPR_RBP, GPR_RSP);
     adjust_stack(lowering, -level * word - locals);
 }
 
 void lower_leave(struct lowering *lowering)
 {
     lowering->unsupported |= lowering->size != lowering->word;
-    emit_move(lowering, lowering->word, REG_RSP, REG_RBP);
-    pop(lowering, REG_RBP);
+    emit_move(lowering, lowering->word, GPR_RSP, GPR_RBP);
+    pop(lowering, GPR_RBP);
 }
 
 /* The direction flag is spelt out, so that it can be followed to a later popf. */

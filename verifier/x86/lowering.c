@@ -210,7 +210,7 @@ static void describe_memory(struct lowering *lowering, const ZydisDecodedOperand
     const ZydisDecodedInstructionRaw *raw = &lowering->zydis.raw;
     /* With 32-bit addresses and REX.B, Zydis takes this for r13d. */
     bool has_no_base = lowering->zydis.attributes & ZYDIS_ATTRIB_HAS_SIB && raw->modrm.mod == 0 &&
-                       raw->sib.base == REG_RBP;
+                       raw->sib.base == GPR_RBP;
     bool segmented = memory->type != ZYDIS_MEMOP_TYPE_AGEN &&
                      (memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS);
 
@@ -226,13 +226,13 @@ static void describe_memory(struct lowering *lowering, const ZydisDecodedOperand
     };
 }
 
-static unsigned encoding_classes(const ZydisDecodedInstruction *zydis)
+static unsigned encoding_traits(const ZydisDecodedInstruction *zydis)
 {
     bool is_short = zydis->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
                     zydis->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT;
 
-    return (is_short ? CLASS_ONE_BYTE_OPCODE : 0) |
-           (zydis->attributes & ZYDIS_ATTRIB_HAS_REX ? CLASS_REX : 0);
+    return (is_short ? ENCODING_ONE_BYTE_OPCODE : 0) |
+           (zydis->attributes & ZYDIS_ATTRIB_HAS_REX ? ENCODING_REX : 0);
 }
 
 static void begin_form(struct lowering *lowering)
@@ -249,7 +249,8 @@ static void begin_form(struct lowering *lowering)
         .displacement = {zydis->raw.disp.offset, zydis->raw.disp.size / 8},
         .immediate = {zydis->raw.imm[0].offset, zydis->raw.imm[0].size / 8},
         .x87_change = lowering->operation->x87_change,
-        .classes = (privileged ? CLASS_PRIVILEGED : 0) | encoding_classes(zydis),
+        .classes = privileged ? CLASS_PRIVILEGED : 0,
+        .encoding = encoding_traits(zydis),
         .mnemonic = zydis->mnemonic,
         .flags_read = flags->tested & STATUS_FLAGS,
         .flags_written = traits & TRAIT_ALL_FLAGS ? STATUS_FLAGS : written & STATUS_FLAGS,
@@ -299,7 +300,7 @@ static void outline_form(struct lowering *lowering)
     unsigned loads = 0, stores = 0;
     bool does_more = (form->control != CONTROL_NEXT && form->control != CONTROL_BRANCH) ||
                      form->x87_change || form->memory.rip_relative ||
-                     regset_has(outputs, REG_RSP) || (outputs && !inputs);
+                     regset_has(outputs, GPR_RSP) || (outputs && !inputs);
 
     for (const struct uop *uop = lowering->uops; uop < lowering->uops + form->uop_count; uop++) {
         if (uop->dst < GPR_COUNT && uop->size < 4)

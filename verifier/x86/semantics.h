@@ -153,10 +153,13 @@ struct field {
 
 enum instruction_class {
     CLASS_PADDING = 1 << 0, /* nop in any length, and int3 */
-    CLASS_PRIVILEGED = 1 << 1,
-    /* How it is encoded, which is what a linker looks at before it rewrites one. */
-    CLASS_ONE_BYTE_OPCODE = 1 << 2,
-    CLASS_REX = 1 << 3
+    CLASS_PRIVILEGED = 1 << 1
+};
+
+/* What a linker looks at before it rewrites an instruction. */
+enum encoding_trait {
+    ENCODING_ONE_BYTE_OPCODE = 1 << 0,
+    ENCODING_REX = 1 << 1
 };
 
 /* In place of a change of depth. */
@@ -172,8 +175,8 @@ struct outline {
     uint8_t inputs[3]; /* general registers that it reads, or writes only in part */
     uint8_t input_count;
     uint8_t output; /* the general register that it writes, or OPERAND_NONE */
-    bool loads, stores;
-    bool is_enough; /* false if it may make a constant or an address, or does more than this */
+    bool loads : 1, stores : 1;
+    bool is_enough : 1; /* false if it may make a constant or an address, or does more than this */
 };
 
 /* All that instructions share if they differ only in their displacement and immediate. */
@@ -194,6 +197,7 @@ struct form {
        register, writes none. To keep some bytes of a destination is not to read it. */
     regset reads, writes;
     struct outline outline;
+    uint8_t encoding; /* enum encoding_trait */
 };
 
 enum {

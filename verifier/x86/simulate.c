@@ -346,17 +346,17 @@ static bool run_call(struct step *step, uint64_t target)
     uint64_t return_address = cpu->rip;
 
     cpu->rip = target;
-    cpu->registers[REG_RSP] -= step->word;
-    return write_memory(step, cpu->registers[REG_RSP], &return_address, step->word);
+    cpu->registers[GPR_RSP] -= step->word;
+    return write_memory(step, cpu->registers[GPR_RSP], &return_address, step->word);
 }
 
 static bool run_return(struct step *step)
 {
     struct cpu *cpu = step->cpu;
-    uint64_t top = cpu->registers[REG_RSP];
+    uint64_t top = cpu->registers[GPR_RSP];
 
     cpu->rip = 0;
-    cpu->registers[REG_RSP] += step->word + step->instruction->immediate;
+    cpu->registers[GPR_RSP] += step->word + step->instruction->immediate;
     return read_memory(step, top, &cpu->rip, step->word);
 }
 
