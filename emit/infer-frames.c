@@ -6,7 +6,8 @@
 
 void survey_begin(struct frame_survey *survey)
 {
-    survey->escapes.count = survey->saves.count = survey->rsp_copies.count = 0;
+    survey->escapes.count = survey->saves.count = survey->rsp_copies.count =
+        survey->copied_levels.count = 0;
     survey->allocates = false;
     survey->used[AREA_ENTRY] = survey->used[AREA_REALIGNED] = range_of(0);
     *ARRAY_PUSH(survey->saves) = (struct frame_spot){0, AREA_ENTRY};
@@ -62,6 +63,13 @@ static bool must_stay_private(const struct machine *m, const struct access *acce
            (is_stack && atom_of(m, stored.base)->depth < atom_of(m, access->place.area)->depth);
 }
 
+static void note_rsp_copy(struct inference *in, struct frame_spot spot, struct value rsp)
+{
+    *ARRAY_PUSH(in->frame.rsp_copies) = spot;
+    if (name_spot(&in->searcher.checker.machine, rsp.base, rsp.offset, &spot))
+        *ARRAY_PUSH(in->frame.copied_levels) = spot;
+}
+
 void survey_access(struct inference *in, const struct access *access)
 {
     const struct checker *c = &in->searcher.checker;
@@ -78,7 +86,7 @@ void survey_access(struct inference *in, const struct access *access)
         if (access->writes && must_stay_private(&c->machine, access))
             *ARRAY_PUSH(in->frame.saves) = spot;
         else if (access->writes && value_alike(access->stored, c->machine.state->reg[GPR_RSP]))
-            *ARRAY_PUSH(in->frame.rsp_copies) = spot;
+            note_rsp_copy(in, spot, access->stored);
     }
     /* GCC has named the arrays that it indexes, and may bias an index out of them. */
     if (access->writes && (access->fit == FIT_UNSURE || access->fit == FIT_REACHES_SAVE) &&
@@ -166,6 +174,9 @@ static struct range room_around(const struct inference *in, const struct functio
     FOR_EACH (save, in->frame.saves)
         if (save->area == spot.area)
             stop_at(&room, spot.offset, save->offset, save->offset + ABI_WORD);
+    FOR_EACH (level, in->frame.copied_levels)
+        if (level->area == spot.area && level->offset > spot.offset)
+            stop_at(&room, spot.offset, level->offset, level->offset);
     for (uint32_t i = 0; i < function->objects.count; i++) {
         const struct frame_object *object =
             &in->certificate->objects.items[function->objects.first + i];

@@ -257,6 +257,7 @@ static void inference_free(struct inference *in)
     ARRAY_FREE(in->read_as_data);
     ARRAY_FREE(in->frame.escapes);
     ARRAY_FREE(in->frame.saves);
+    ARRAY_FREE(in->frame.copied_levels);
     ARRAY_FREE(in->frame.rsp_copies);
     free(in->never_returns);
     searcher_free(&in->searcher);

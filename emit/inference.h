@@ -25,8 +25,9 @@ struct frame_spot {
 /* What one walk showed of a function's frame. */
 struct frame_survey {
     ARRAY(struct frame_spot) escapes;
-    ARRAY(struct frame_spot) saves;      /* words that must stay private */
-    ARRAY(struct frame_spot) rsp_copies; /* so must these, if it allocates */
+    ARRAY(struct frame_spot) saves;         /* words that must stay private */
+    ARRAY(struct frame_spot) rsp_copies;    /* so must these, if it allocates */
+    ARRAY(struct frame_spot) copied_levels; /* where rsp was then: an allocation ends there */
     bool allocates;
     struct range used[AREA_REALIGNED + 1];
 };

@@ -176,6 +176,16 @@ static void check_local_callee(struct checker *c, const struct signature *call,
                definition->stack_bytes, stack_bytes);
 }
 
+static void note_call(struct checker *c, const struct transfer *call, const struct callee *callee)
+{
+    struct interface *interface = c->interface;
+
+    note_reference(c, callee, true);
+    interface->references.items[interface->references.count - 1].is_unavoidable =
+        c->always_reached && !call->edges.count &&
+        c->node->at.decoded.form->control != CONTROL_BRANCH;
+}
+
 /* Discharges now what this object decides, and leaves the rest to the link. */
 static void check_callee(struct checker *c, const struct transfer *call, uint32_t stack_bytes)
 {
@@ -194,12 +204,12 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
     if (callee.symbol != NO_INDEX) {
         *ARRAY_PUSH(c->interface->calls) = (struct call_obligation){
             c->here, callee.symbol, call->signature, stack_bytes, !is_aligned, is_tail};
-        note_reference(c, &callee, true);
+        note_call(c, call, &callee);
         return;
     }
     if (definition) {
         check_local_callee(c, call->signature, definition, stack_bytes);
-        note_reference(c, &callee, true);
+        note_call(c, call, &callee);
         needs_alignment = definition->flags & SIGNATURE_ALIGNED;
     } else if (callee.position.section != NO_INDEX) {
         report(c, FINDING_BAD_TARGET, SEVERITY_VIOLATED, "its target is not a checked entry");

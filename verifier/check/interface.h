@@ -57,6 +57,7 @@ struct reference {
     uint32_t symbol;        /* a global, or NO_INDEX */
     struct position target; /* if `symbol` is NO_INDEX; GCC may bias an address out of its object */
     bool calls;
+    bool is_unavoidable; /* the function cannot return unless this call does */
 };
 
 /* The first use of a mnemonic in a function; and its first privileged use, if that is another. */

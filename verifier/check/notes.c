@@ -47,7 +47,7 @@ void report(struct checker *c, enum finding_kind kind, enum severity severity, c
 void note_reference(struct checker *c, const struct callee *target, bool calls)
 {
     *ARRAY_PUSH(c->interface->references) =
-        (struct reference){c->here, target->symbol, target->position, calls};
+        (struct reference){c->here, target->symbol, target->position, calls, false};
 }
 
 /* `mark` says whether the address is taken, or only the data there is used. */
