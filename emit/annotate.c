@@ -171,6 +171,7 @@ int run_annotate(int argc, char **argv)
     const char *output = NULL;
     int option;
 
+    program_invocation_short_name = "certify";
     while ((option = getopt_long(argc, argv, ":o:w", options, NULL)) != -1) {
         if (option == 'h' || option == 'v') {
             fputs(option == 'h' ? usage : "certify " PACKAGE_VERSION "\n", stdout);
