@@ -381,6 +381,18 @@ static void add_symbol_entries(struct reach *reach, struct unit *unit)
     }
 }
 
+static void add_assigned_entries(struct reach *reach)
+{
+    const struct program *program = reach->symbols->program;
+
+    FOR_EACH (assignment, program->options.assignments) {
+        const struct global *global = symbols_find(reach->symbols, assignment->name);
+        if (global->known_to & 1U << STANDING_TOOLCHAIN && !is_entry_point(program, global->key))
+            add_plain_edge(reach, EDGE_CALLBACK, TOOLCHAIN_NODE,
+                           reach_binding_node(reach, global->definition));
+    }
+}
+
 static void add_trusted_edges(struct reach *reach, const struct unit *unit, uint32_t node)
 {
     for (uint32_t i = 0; i < unit->object.symbols.count; i++)
@@ -439,6 +451,7 @@ void reach_build(struct reach *reach, const struct symbol_table *symbols)
         add_unit_nodes(reach, unit);
     FOR_EACH (unit, program->units)
         add_unit_edges(reach, decoder, unit);
+    add_assigned_entries(reach);
     add_neighbour_edges(reach);
     group_edges(reach);
     decoder_free(decoder);

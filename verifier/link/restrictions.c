@@ -8,6 +8,7 @@
 /* One look at what a search reached. A trial only counts what it would have reported. */
 struct review {
     struct search search;
+    const struct selection *scope, *exceptions;
     bool trial;
     uint32_t objections;
 };
@@ -93,7 +94,8 @@ static bool symbol_is_denied(const struct judge *judge, struct unit *unit, uint3
         if (binding_function(binding) == NO_INDEX &&
             is_variant(binding.name, variant->text, denied))
             return true;
-    return false;
+    return !binding.symbol && !link_is_partial(judge) && !(known && known->definition.symbol) &&
+           toolchain_aliases(judge->program->toolchain, binding.name, denied);
 }
 
 static void object_to_call(struct review *review, const struct edge *edge, uint32_t subject)
@@ -248,6 +250,43 @@ static void review_imports(struct review *review)
     }
 }
 
+static bool is_excepted(const struct review *review, const struct unit *unit)
+{
+    for (uint32_t i = 0; i < review->search.statement->exceptions.count; i++)
+        if (selection_covers(&review->exceptions[i], unit, NO_INDEX))
+            return true;
+    return false;
+}
+
+/* A waiver lets in an object whose code was never read. Only `trust` keeps restrictions out. */
+static void review_unread(struct review *review, const struct unit *unit)
+{
+    const struct statement *statement = review->search.statement;
+    struct span nodes = reach_unit_nodes(review->search.reach, unit);
+    bool covered = !statement->scopes.count || selection_covers(review->scope, unit, NO_INDEX);
+
+    for (uint32_t i = 0; i < nodes.count; i++)
+        covered |= search_reached(&review->search, nodes.first + i);
+    if (!covered || is_excepted(review, unit))
+        return;
+    review->objections++;
+    struct complaint complaint = {.kind = unseen_finding(statement),
+                                  .severity = SEVERITY_UNPROVED,
+                                  .site = whole_unit(unit),
+                                  .cause = statement};
+    if (!review->trial)
+        finding_note(judge_report(review->search.judge, complaint,
+                                  "the statement holds of this file, which was not checked"),
+                     NOWHERE, "the statement is at %s:%u", statement->place.file->path,
+                     statement->place.line);
+}
+
+static bool is_unread(const struct unit *unit)
+{
+    return unit->standing == STANDING_REFUSED ||
+           (unit->standing == STANDING_CHECKED && unit_has_unchecked_code(unit));
+}
+
 static void review_reached(struct review *review)
 {
     const struct statement *statement = review->search.statement;
@@ -263,6 +302,8 @@ static void review_reached(struct review *review)
             classes[open_class_named(subject->text)] = true;
     }
     FOR_EACH (unit, review->search.judge->program->units) {
+        if (is_unread(unit) && !review->search.judge->refused_input)
+            review_unread(review, unit);
         if (unit->standing != STANDING_CHECKED)
             continue;
         review_instructions(review, unit, &instructions);
@@ -278,7 +319,8 @@ static void review_reached(struct review *review)
 static uint32_t run_review(struct search search, const struct selection *scope,
                            const struct selection *exceptions, bool trial)
 {
-    struct review review = {.search = search, .trial = trial};
+    struct review review = {
+        .search = search, .scope = scope, .exceptions = exceptions, .trial = trial};
 
     search_run(&review.search, scope, exceptions);
     review_reached(&review);

@@ -1,5 +1,7 @@
 #include "verifier/link/search.h"
 
+#include "verifier/link/contents.h"
+
 enum {
     PATH_NOTES = 12 /* a longer path loses its middle */
 };
@@ -52,6 +54,18 @@ static bool is_way_in(const struct unit *unit, const struct global *global, bool
            global_known_to_foreign(global);
 }
 
+/* A name that --defsym gives is in no unit's symbols. */
+static void visit_assigned(struct search *search, const struct symbol_table *table,
+                           const assignment_list *assignments, bool any_global)
+{
+    FOR_EACH (assignment, *assignments) {
+        const struct global *global = symbols_find(table, assignment->name);
+        if (global->definition.unit && is_way_in(global->definition.unit, global, any_global))
+            visit(search, reach_binding_node(search->reach, global->definition), VISIT_CERTAIN,
+                  NO_INDEX);
+    }
+}
+
 static void visit_entry_points(struct search *search)
 {
     struct program *program = search->judge->program;
@@ -61,7 +75,11 @@ static void visit_entry_points(struct search *search)
     FOR_EACH (node, search->reach->loader_entries)
         visit(search, *node, VISIT_CERTAIN, NO_INDEX);
     visit_named(search, &program->options.exports);
+    visit_assigned(search, &search->judge->symbols, &program->options.assignments, any_global);
     FOR_EACH (unit, program->units) {
+        if (unit_is_checked_library(unit))
+            visit_assigned(search, unit->contents->symbols, &unit->contents->manifest.assignments,
+                           any_global);
         for (uint32_t i = 0; unit->standing == STANDING_CHECKED && i < unit->object.symbols.count;
              i++)
             if (unit->globals[i] && is_way_in(unit, unit->globals[i], any_global)) {

@@ -16,15 +16,25 @@ struct toolchain {
     bool last_owned;
     ARRAY(struct library) libraries;
     uint32_t next_library; /* the first of the standard names that has not been tried */
-    htab_t names;
+    htab_t names;          /* of the libraries' symbols, to the symbols */
 };
+
+static hashval_t hash_symbol(const void *symbol)
+{
+    return htab_hash_string(((const struct symbol *)symbol)->name);
+}
+
+static int symbols_share_name(const void *a, const void *b)
+{
+    return strcmp(((const struct symbol *)a)->name, ((const struct symbol *)b)->name) == 0;
+}
 
 struct toolchain *toolchain_create(const struct policy *policy)
 {
     struct toolchain *toolchain = xcalloc(1, sizeof *toolchain);
 
     toolchain->policy = policy;
-    toolchain->names = htab_create(0, htab_hash_string, htab_eq_string, NULL);
+    toolchain->names = htab_create(0, hash_symbol, symbols_share_name, NULL);
     return toolchain;
 }
 
@@ -154,7 +164,7 @@ static void read_library(struct toolchain *toolchain, const char *name)
     if (path && input_open(path, &input, &ignored) &&
         input_read_library(&input, &library, &ignored)) {
         FOR_EACH (symbol, library.symbols)
-            *htab_find_slot(toolchain->names, symbol->name, INSERT) = (void *)symbol->name;
+            *htab_find_slot(toolchain->names, symbol, INSERT) = symbol;
         *ARRAY_PUSH(toolchain->libraries) = library;
     }
     input_close(&input);
@@ -175,12 +185,34 @@ static bool read_next_library(struct toolchain *toolchain)
     return false;
 }
 
+static const struct symbol *find_symbol(struct toolchain *toolchain, const char *name)
+{
+    const struct symbol key = {.name = name}, *found;
+
+    while (!(found = htab_find(toolchain->names, &key)) && read_next_library(toolchain))
+        continue;
+    return found;
+}
+
 bool toolchain_defines(struct toolchain *toolchain, const char *name)
 {
-    while (!htab_find(toolchain->names, name))
-        if (!read_next_library(toolchain))
-            return false;
-    return true;
+    return find_symbol(toolchain, name) != NULL;
+}
+
+static bool library_holds(const struct library *library, const struct symbol *symbol)
+{
+    return (uintptr_t)symbol - (uintptr_t)library->symbols.items <
+           library->symbols.count * sizeof *symbol;
+}
+
+bool toolchain_aliases(struct toolchain *toolchain, const char *name, const char *other)
+{
+    const struct symbol *a = find_symbol(toolchain, name), *b = find_symbol(toolchain, other);
+
+    FOR_EACH (library, toolchain->libraries)
+        if (a && b && library_holds(library, a) && library_holds(library, b))
+            return a->value == b->value;
+    return false;
 }
 
 void toolchain_offer_names(struct toolchain *toolchain, struct nearest *nearest)
