@@ -75,6 +75,7 @@ enum toolchain_list {
     TOOLCHAIN_PROBES,   /* the outputs of build systems' probes */
     TOOLCHAIN_STOPPERS, /* functions that return or not, depending on their arguments */
     TOOLCHAIN_HOOKS,    /* functions that the compiler calls outside the psABI */
+    TOOLCHAIN_TABLES,   /* the bounds of what the C library runs at start and exit */
     TOOLCHAIN_LIST_COUNT
 };
 

@@ -209,8 +209,8 @@ void reader_add_contract(struct reader *reader, struct word name)
 
 void reader_add_toolchain(struct reader *reader, struct word list)
 {
-    static const char *const names[TOOLCHAIN_LIST_COUNT] = {"files",  "symbols",  "variants",
-                                                            "probes", "stoppers", "hooks"};
+    static const char *const names[TOOLCHAIN_LIST_COUNT] = {
+        "files", "symbols", "variants", "probes", "stoppers", "hooks", "tables"};
 
     for (unsigned i = 0; i < TOOLCHAIN_LIST_COUNT; i++) {
         if (list.place.file->standard && strcmp(list.text, names[i]) == 0) {

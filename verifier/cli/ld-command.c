@@ -43,6 +43,12 @@ static bool is_number(const char *word)
             strchr("hHxXbBoOdD", word[last]));
 }
 
+/* ld reads an entry that names no symbol as strtoul would. */
+static bool is_address(const char *text)
+{
+    return isdigit((unsigned char)text[strspn(text, " \t\n\v\f\r+-")]);
+}
+
 static bool take_assignment(struct parser *parser, const char *text)
 {
     char *target = keep(parser->command, xstrdup(text)), *name = strsep(&target, "=");
@@ -91,7 +97,7 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
     case ROLE_INIT:
     case ROLE_FINI:
         *ARRAY_PUSH(command->link.entries) = value;
-        return !isdigit((unsigned char)value[0]) || strcmp(value, "0") == 0 ||
+        return !is_address(value) || strcmp(value, "0") == 0 ||
                fail(parser->error, "the entry point must be a function, not the address %s", value);
     case ROLE_PLUGIN:
         /* GCC names its own on every line. Without it, LTO objects reach the gate as they are. */

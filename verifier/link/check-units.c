@@ -17,7 +17,8 @@ struct work {
     atomic_uint next_unit;
 };
 
-/* Data alone cannot run, unless the loader calls through it. */
+/* Data alone cannot run, unless the loader calls through it. The checker's rules for sections and
+   symbols apply to it all the same. */
 static bool needs_certificate(const struct unit *unit)
 {
     FOR_EACH (section, unit->object.sections)
@@ -50,10 +51,10 @@ static void check_unit(struct unit *unit, struct decoder *decoder)
     struct error error;
 
     unit->certificate_status = certificate_read(&unit->object, &unit->certificate, &error);
-    if (unit->certificate_status == CERTIFICATE_ABSENT) {
-        if (needs_certificate(unit))
-            refuse(unit, NULL);
-    } else if (unit->certificate_status != CERTIFICATE_READ) {
+    bool is_absent = unit->certificate_status == CERTIFICATE_ABSENT;
+    if (is_absent && needs_certificate(unit)) {
+        refuse(unit, NULL);
+    } else if (!is_absent && unit->certificate_status != CERTIFICATE_READ) {
         refuse(unit, &error);
     } else if (!check_object(&unit->object, &unit->certificate, decoder, &unit->interface,
                              &error)) {

@@ -90,12 +90,13 @@ static void judge_unit(struct judge *judge, struct unit *unit)
     switch (unit->standing) {
     case STANDING_CHECKED:
         judge_checked_unit(judge, unit);
-        count_checked_unit(tally, unit);
         break;
     case STANDING_TOOLCHAIN:
+        check_foreign_calls(judge, unit);
         tally->toolchain_inputs++;
         break;
     case STANDING_TRUSTED:
+        check_foreign_calls(judge, unit);
         tally->trusted_inputs++;
         break;
     case STANDING_REFUSED:
@@ -203,6 +204,10 @@ void judge_program(struct program *program, struct verdict *verdict)
     FOR_EACH (unit, program->units)
         judge_unit(&judge, unit);
     check_entry_points(&judge);
+    check_section_names(&judge);
+    FOR_EACH (unit, program->units)
+        if (unit->standing == STANDING_CHECKED && !unit->contents)
+            count_checked_unit(&verdict->tally, unit);
     if (!program->options.probe) {
         refuse_contracts_of_checked_code(&judge);
         enforce_restrictions(&judge);

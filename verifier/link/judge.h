@@ -58,6 +58,11 @@ void report_needless_relaxations(struct judge *judge);
 /* obligations.c */
 void discharge_obligations(struct judge *judge, struct unit *unit);
 void check_entry_points(struct judge *judge);
+/* For a trusted unit, or one of the toolchain's. */
+void check_foreign_calls(struct judge *judge, const struct unit *unit);
+
+/* sections.c */
+void check_section_names(struct judge *judge);
 
 /* libraries.c: for a library that has a manifest. */
 void judge_library(struct judge *judge, const struct unit *unit);

@@ -3,6 +3,7 @@
 #include "verifier/link/contents.h"
 #include "verifier/link/judge.h"
 
+#include <elf.h>
 #include <inttypes.h>
 
 static const struct section *section_of(struct binding binding)
@@ -280,40 +281,113 @@ static void discharge_access(struct judge *judge, struct unit *unit,
 
 /* Entries: what the loader and foreign code run by name, with no obligation to say so. */
 
-static void check_entry(struct judge *judge, struct binding target, const char *role)
+static struct complaint about_entry(struct binding target)
 {
-    struct complaint complaint = {.kind = FINDING_BAD_ENTRY,
-                                  .severity = SEVERITY_VIOLATED,
-                                  .site = whole_unit(target.unit),
-                                  .callee = target,
-                                  .cause = target.name};
-
-    if (target.symbol && binding_function(target) == NO_INDEX && !is_unchecked_function(target))
-        note_what_it_is(
-            judge_report(judge, complaint, "'%s' is not a function, and %s", target.name, role),
-            target);
+    return (struct complaint){.kind = FINDING_BAD_ENTRY,
+                              .severity = SEVERITY_VIOLATED,
+                              .site = whole_unit(target.unit),
+                              .callee = target,
+                              .cause = target.name};
 }
 
-/* A bare address in place of a name that foreign code calls could point anywhere. */
+static void check_entry(struct judge *judge, struct binding target, const char *role)
+{
+    if (target.symbol && binding_function(target) == NO_INDEX && !is_unchecked_function(target))
+        note_what_it_is(judge_report(judge, about_entry(target), "'%s' is not a function, and %s",
+                                     target.name, role),
+                        target);
+}
+
+/* A bare address in place of a name that foreign code calls could point anywhere. So could the
+   words of a table that stands in for the constructors. */
 static void check_replacement(struct judge *judge, const struct global *global)
 {
     struct binding target = global->definition;
 
+    if (global->known_to & 1U << STANDING_TOOLCHAIN &&
+        policy_toolchain_has(judge->program->policy, TOOLCHAIN_TABLES, global->key))
+        judge_report(judge, about_entry(target),
+                     "'%s', which bounds a table that the C library runs, is redefined",
+                     global->key);
     if (global_known_to_foreign(global) && target.symbol && !binding_is_foreign(target) &&
         target.symbol->section == SECTION_ABSOLUTE &&
         !policy_toolchain_has(judge->program->policy, TOOLCHAIN_SYMBOLS, global->key))
         check_entry(judge, target, "a library may call it");
 }
 
+/* Data in place of a function would run unchecked. And nothing says what the caller passes, so a
+   function that may write arguments on the stack is open. */
+static void check_foreign_call(struct judge *judge, struct global *global)
+{
+    if (!global || global->called_by_foreign || !global->definition.unit ||
+        binding_is_foreign(global->definition))
+        return;
+    struct binding target = global->definition;
+    uint32_t index = binding_function(target);
+
+    global->called_by_foreign = true;
+    if (index == NO_INDEX) {
+        check_entry(judge, target, "unchecked code calls it");
+        return;
+    }
+    const struct checked_function *function = &target.unit->interface.functions.items[index];
+    if (function->signature->stack_bytes)
+        leave_open(target.unit, (struct location){function->entry, index}, OPEN_STORE);
+}
+
+/* The toolchain tests a hook such as __gmon_start__, and then calls it through a register. */
+static bool is_function_use(const struct judge *judge, const struct unit *unit,
+                            const struct relocation *relocation)
+{
+    const struct symbol *symbol = &unit->object.symbols.items[relocation->symbol];
+
+    return relocation->type == R_X86_64_PLT32 || symbol->type == SYMBOL_FUNCTION ||
+           symbol->type == SYMBOL_IFUNC ||
+           (unit->standing == STANDING_TOOLCHAIN && symbol->binding == BINDING_WEAK &&
+            symbol->section == SECTION_UNDEFINED &&
+            !policy_toolchain_has(judge->program->policy, TOOLCHAIN_SYMBOLS, symbol->name));
+}
+
+void check_foreign_calls(struct judge *judge, const struct unit *unit)
+{
+    FOR_EACH (name, unit->library.called) {
+        struct global *global = symbols_find(&judge->symbols, *name);
+        if (global && global->definition.symbol && !global->definition.symbol->hidden)
+            check_foreign_call(judge, global);
+    }
+    FOR_EACH (section, unit->object.sections)
+        FOR_EACH (relocation, section->relocations)
+            if (unit->globals[relocation->symbol] && is_function_use(judge, unit, relocation))
+                check_foreign_call(judge, unit->globals[relocation->symbol]);
+}
+
+static void check_named_entry(struct judge *judge, const char *name)
+{
+    static const struct symbol mark = {.name = "", .section = SECTION_ABSOLUTE};
+    const struct global *global = symbols_find(&judge->symbols, name);
+
+    if (global && global->definition.symbol)
+        check_entry(judge, global->definition, "is an entry point");
+    else if (policy_toolchain_has(judge->program->policy, TOOLCHAIN_SYMBOLS, name))
+        check_entry(judge, (struct binding){name, NULL, &mark}, "is an entry point");
+    if (global)
+        check_foreign_call(judge, global->wrapper);
+}
+
+/* ld gives an untyped definition the type of a use, and the loader then calls it as a resolver. */
+static void check_ifunc_use(struct judge *judge, struct unit *unit, const struct symbol *symbol)
+{
+    if (symbol->type == SYMBOL_IFUNC && symbol->section == SECTION_UNDEFINED)
+        judge_report(judge, about_entry((struct binding){symbol->name, unit, symbol}),
+                     "'%s' is made an IFUNC, but is not defined here", symbol->name);
+}
+
 void check_entry_points(struct judge *judge)
 {
     const struct link_options *options = &judge->program->options;
 
-    FOR_EACH (name, options->entries) {
-        const struct global *global = symbols_find(&judge->symbols, *name);
-        if (global)
-            check_entry(judge, global->definition, "is an entry point");
-    }
+    FOR_EACH (name, options->entries)
+        check_named_entry(judge, *name);
     FOR_EACH (assignment, options->assignments)
         check_replacement(judge, symbols_find(&judge->symbols, assignment->name));
     FOR_EACH (unit, judge->program->units) {
@@ -325,6 +399,8 @@ void check_entry_points(struct judge *judge)
         for (uint32_t i = 0; i < unit->object.symbols.count; i++)
             if (unit->globals[i] && unit->globals[i]->definition.unit == unit)
                 check_replacement(judge, unit->globals[i]);
+        FOR_EACH (symbol, unit->object.symbols)
+            check_ifunc_use(judge, unit, symbol);
     }
 }
 

@@ -18,6 +18,7 @@ struct global {
     bool imported;           /* checked code uses it, and nothing defines it */
     bool exported;           /* by the linked file that it belongs to */
     bool run_by_loader;      /* as a library's DT_INIT or DT_FINI */
+    bool called_by_foreign;  /* and judged for that */
     struct binding shared;   /* its first definition in a shared library */
     bool shared_has_version; /* so it does not stand in for other versions */
 

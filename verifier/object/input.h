@@ -60,6 +60,7 @@ struct library {
     ARRAY(struct symbol) symbols;
     const char *soname;             /* or NULL */
     ARRAY(const char *) needed;     /* the libraries that it names */
+    ARRAY(const char *) called;     /* the functions that it has the loader bind for it */
     struct object_storage *storage; /* owns the names */
 };
 

@@ -1,4 +1,4 @@
-/* Lists what a linked file exports, and the libraries that it needs. */
+/* Lists what a linked file exports and calls, and the libraries that it needs. */
 #include "verifier/object/storage.h"
 
 #include <string.h>
@@ -56,14 +56,44 @@ static bool read_library_names(struct library *library, struct error *error)
     return true;
 }
 
+static void read_calls_in(struct library *library, const Elf64_Shdr *table)
+{
+    const struct object_storage *storage = library->storage;
+
+    for (size_t i = 0; i < table->sh_size / sizeof(Elf64_Rela); i++) {
+        Elf64_Rela entry;
+
+        memcpy(&entry, storage->input.bytes + table->sh_offset + i * sizeof entry, sizeof entry);
+        uint32_t index = ELF64_R_SYM(entry.r_info);
+        if (index == 0 || index > storage->symbol_count)
+            continue;
+        const asymbol *symbol = storage->symbols[index - 1];
+        if (ELF64_R_TYPE(entry.r_info) == R_X86_64_JUMP_SLOT ||
+            symbol->flags & (BSF_FUNCTION | BSF_GNU_INDIRECT_FUNCTION))
+            *ARRAY_PUSH(library->called) = symbol->name;
+    }
+}
+
+static void read_calls(struct library *library)
+{
+    const struct headers *headers = &library->storage->headers;
+    uint32_t symbols = headers_find(headers, SHT_DYNSYM);
+
+    FOR_EACH (header, headers->sections)
+        if (header->sh_type == SHT_RELA && header->sh_link == symbols)
+            read_calls_in(library, header);
+}
+
 bool input_read_library(const struct input *input, struct library *library, struct error *error)
 {
     *library = (struct library){0};
     if (input->kind != INPUT_SHARED_LIBRARY && input->kind != INPUT_EXECUTABLE)
         return fail(error, "not a shared library");
     library->storage = storage_open(input, 0, error);
-    if (library->storage && read_exports(library, error) && read_library_names(library, error))
+    if (library->storage && read_exports(library, error) && read_library_names(library, error)) {
+        read_calls(library);
         return true;
+    }
     library_free(library);
     return false;
 }
@@ -72,6 +102,7 @@ void library_free(struct library *library)
 {
     ARRAY_FREE(library->symbols);
     ARRAY_FREE(library->needed);
+    ARRAY_FREE(library->called);
     storage_free(library->storage);
     *library = (struct library){0};
 }
