@@ -17,16 +17,6 @@ struct work {
     atomic_uint next_unit;
 };
 
-/* Data alone cannot run, unless the loader calls through it. The checker's rules for sections and
-   symbols apply to it all the same. */
-static bool needs_certificate(const struct unit *unit)
-{
-    FOR_EACH (section, unit->object.sections)
-        if (section->called_by_loader && section->size)
-            return true;
-    return unit_has_code(unit);
-}
-
 /* `certify check` tells of a `trust` that a good certificate makes needless. */
 static bool wants_check(const struct program *program, const struct unit *unit)
 {
@@ -52,7 +42,8 @@ static void check_unit(struct unit *unit, struct decoder *decoder)
 
     unit->certificate_status = certificate_read(&unit->object, &unit->certificate, &error);
     bool is_absent = unit->certificate_status == CERTIFICATE_ABSENT;
-    if (is_absent && needs_certificate(unit)) {
+    /* A certificate speaks only of code. Data alone is checked without one. */
+    if (is_absent && unit_has_code(unit)) {
         refuse(unit, NULL);
     } else if (!is_absent && unit->certificate_status != CERTIFICATE_READ) {
         refuse(unit, &error);
