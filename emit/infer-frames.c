@@ -63,6 +63,13 @@ static bool must_stay_private(const struct machine *m, const struct access *acce
            (is_stack && atom_of(m, stored.base)->depth < atom_of(m, access->place.area)->depth);
 }
 
+static bool loads_stack_pointer(const struct node *node)
+{
+    const struct form *form = node->at.decoded.form;
+
+    return form->uop_count == 1 && form->uops[0].kind == UOP_LOAD && form->uops[0].dst == GPR_RSP;
+}
+
 static void note_rsp_copy(struct inference *in, struct frame_spot spot, struct value rsp)
 {
     *ARRAY_PUSH(in->frame.rsp_copies) = spot;
@@ -83,7 +90,7 @@ void survey_access(struct inference *in, const struct access *access)
     if (access->fit == FIT_INSIDE && range_is_exact(place->offset) &&
         name_spot(&c->machine, place->area, place->offset.low, &spot)) {
         note_use(&in->frame, spot, access->reach.high + 1);
-        if (access->writes && must_stay_private(&c->machine, access))
+        if (access->writes ? must_stay_private(&c->machine, access) : loads_stack_pointer(c->node))
             *ARRAY_PUSH(in->frame.saves) = spot;
         else if (access->writes && value_alike(access->stored, c->machine.state->reg[GPR_RSP]))
             note_rsp_copy(in, spot, access->stored);

@@ -17,6 +17,36 @@ bool is_real_call(const rtx_insn *insn)
     return CALL_P(insn) && !CONST_INT_P(XEXP(callee_memory(insn), 0));
 }
 
+/* By INSN_UID. Only -O0 needs it, where GCC makes no notes of unused results and merges no calls.
+ */
+static vec<bool> result_is_read;
+
+void remember_result_uses(void)
+{
+    const rtx_insn *call = NULL;
+
+    result_is_read.truncate(0);
+    if (optimize)
+        return;
+    result_is_read.safe_grow_cleared(get_max_uid());
+    /* Just after expansion, whatever reads a hard register reads the latest call's result. */
+    for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+        if (call && INSN_P(insn) && reg_referenced_p(regno_reg_rtx[AX_REG], PATTERN(insn)))
+            result_is_read[INSN_UID(call)] = true;
+        if (CALL_P(insn))
+            call = insn;
+        else if (INSN_P(insn) && reg_set_p(regno_reg_rtx[AX_REG], insn))
+            call = NULL;
+    }
+}
+
+static bool ignores_result(const rtx_insn *call)
+{
+    if (optimize)
+        return find_regno_note(call, REG_UNUSED, AX_REG);
+    return (unsigned)INSN_UID(call) < result_is_read.length() && !result_is_read[INSN_UID(call)];
+}
+
 static bool contains_unspec(const_rtx expression, int kind)
 {
     subrtx_iterator::array_type pending;
@@ -117,6 +147,9 @@ static signature call_signature(const rtx_insn *insn)
         abi_clobbers(insn_callee_abi(insn)) | (vector_registers & ~abi_clobbers(*crtl->abi));
     add_usage(&signature, insn);
     add_pattern(&signature, insn);
+    /* An implicit declaration promises an int, which is harmless if nothing reads it. */
+    if (signature.results.registers == 1U << certify::GPR_RAX && ignores_result(insn))
+        signature.results = {};
     signature.stack_bytes = stack_bytes(insn);
     if (find_reg_note(insn, REG_UNTYPED_CALL, NULL_RTX)) {
         signature.arguments = signature.results = {};

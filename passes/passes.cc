@@ -25,6 +25,7 @@ static void after_expansion(void)
 {
     definition_start();
     frame_find_objects();
+    remember_result_uses();
 }
 
 static void before_printing(void)

@@ -11,6 +11,9 @@ typedef hash_set<const rtx_insn *> label_set;
 /* Fills `dead_labels` for the others. */
 void describe_dead_ends(label_set *dead_labels);
 
+/* Runs earlier, just after expansion. */
+void remember_result_uses(void);
+
 void describe_calls(void);
 void describe_receivers(label_set *dead_labels);
 void describe_jumps(label_set *dead_labels);

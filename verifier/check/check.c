@@ -61,8 +61,10 @@ static void check_code(struct checker *c)
     for (uint32_t i = 0; i < c->code.certificate->functions.count; i++) {
         struct checked_function *function = &c->interface->functions.items[i];
 
+        function->references.first = c->interface->references.count;
         if (!check_function(c, i))
             return;
+        function->references.count = c->interface->references.count - function->references.first;
         function->halts = code_contains(&c->code, function->entry) && graph_halts(&c->graph);
     }
     check_entries(c);

@@ -25,6 +25,7 @@ struct checked_function {
     struct position entry;
     uint32_t symbol; /* its best name, or NO_INDEX; any other symbol at `entry` is an alias */
     const struct signature *signature;
+    struct span references; /* those of its reached code */
     /* Every path to an exit passes hlt or int3, which end a program but not a kernel. */
     bool halts;
 };

@@ -2,6 +2,7 @@
 #include "verifier/format/names.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/judge.h"
+#include "verifier/link/noreturn.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -136,15 +137,17 @@ static void call_checked_function(struct judge *judge, const struct call *call, 
 {
     const struct call_obligation *obligation = call->obligation;
     const struct checked_function *callee = &call->callee.unit->interface.functions.items[function];
-    const struct signature *definition = callee->signature;
-    struct signature halting;
+    struct signature refined = *callee->signature;
+    const struct signature *definition = &refined;
     struct error difference;
 
-    if (callee->halts && obligation->signature->flags & ~definition->flags & SIGNATURE_NORETURN) {
-        halting = *definition;
-        halting.flags |= SIGNATURE_NORETURN;
-        definition = &halting;
-        leave_open(call->unit, obligation->location, OPEN_UNREACHABLE);
+    if (obligation->signature->flags & ~definition->flags & SIGNATURE_NORETURN) {
+        bool is_proved = never_returns(&judge->symbols, call->callee.unit, function);
+
+        if (!is_proved && callee->halts)
+            leave_open(call->unit, obligation->location, OPEN_UNREACHABLE);
+        if (is_proved || callee->halts)
+            refined.flags |= SIGNATURE_NORETURN;
     }
     if (definition->flags & SIGNATURE_ALIGNED)
         check_alignment(judge, call);
