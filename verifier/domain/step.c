@@ -415,18 +415,14 @@ static void step_x87(struct state *s, int change)
     enum {
         X87_REGISTERS = 8
     };
+    int depth = s->x87_depth + change;
 
     if (change == X87_EMPTIES)
         s->x87_depth = 0;
-    else if (change == X87_FILLS)
-        s->x87_depth = X87_DEPTH_VARIES;
     else if (change == X87_SCRAMBLES)
         s->x87_depth = X87_DEPTH_UNKNOWN;
-    else if (s->x87_depth >= 0 &&
-             (s->x87_depth + change < 0 || s->x87_depth + change > X87_REGISTERS))
-        s->x87_depth = X87_DEPTH_VARIES;
-    else if (s->x87_depth >= 0)
-        s->x87_depth = (int8_t)(s->x87_depth + change);
+    else if (s->x87_depth >= 0 || change == X87_FILLS)
+        s->x87_depth = (int8_t)(depth >= 0 && depth <= X87_REGISTERS ? depth : X87_DEPTH_VARIES);
 }
 
 void step_in_full(struct machine *m, const struct placed_instruction *instruction)

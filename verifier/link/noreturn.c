@@ -28,7 +28,7 @@ static bool follow_call(struct search *search, struct unit *unit, const struct r
     if (call->symbol != NO_INDEX) {
         struct binding binding = symbols_bind(search->symbols, unit, call->symbol);
 
-        if (!binding.symbol || binding.symbol->type == SYMBOL_IFUNC)
+        if (!binding.unit || binding.symbol->type == SYMBOL_IFUNC)
             return false;
         if (is_promised_not_to_return(search, binding))
             return true;
