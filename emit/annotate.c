@@ -34,7 +34,7 @@ static enum exit_status annotate_object(struct producer *producer, const char *n
     else if (object.lto_bytecode)
         status = complain("%s: it was compiled with -flto, so a link may ignore its code", name);
     else
-        status = producer_annotate(producer, name, &object, output);
+        status = producer_annotate(producer, name, &object, NULL, output);
     object_free(&object);
     return status;
 }

@@ -1,12 +1,13 @@
 /* In the place of `as`: runs the real one, and certifies an output that has no certificate yet. */
 #include "emit/assembler.h"
 #include "emit/commands.h"
+#include "emit/driver.h"
+#include "emit/handover.h"
 #include "emit/producer.h"
+#include "verifier/base/iberty.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 struct request {
     const char *output;
@@ -42,23 +43,35 @@ static struct request read_request(int argc, char **argv)
 }
 
 /* Opening a named pipe would take the assembler's input. */
-static bool ends_with_trailer(const char *path)
+static bool open_source(const char *path, struct input *source)
 {
-    char tail[sizeof CERTIFIED_TRAILER - 1];
     struct stat status;
+    struct error ignored;
 
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
+    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           input_open(path, source, &ignored);
+}
 
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+/* Whether `text` stands `distance` bytes before the source's end. */
+static bool has_near_end(const struct input *source, const char *text, size_t distance)
+{
+    return source->size >= distance &&
+           !memcmp(source->bytes + source->size - distance, text, strlen(text));
+}
 
-    if (descriptor < 0)
-        return false;
+/* What the plugin handed over, or NULL. The caller frees it. */
+static char *take_facts(const struct input *source)
+{
+    size_t trailer = strlen(HANDOVER_TRAILER) + HANDOVER_DIGITS + 1;
+    char digits[HANDOVER_DIGITS + 1] = "";
 
-    ssize_t length = pread(descriptor, tail, sizeof tail, status.st_size - (off_t)sizeof tail);
+    if (!has_near_end(source, HANDOVER_TRAILER, trailer))
+        return NULL;
+    memcpy(digits, source->bytes + source->size - HANDOVER_DIGITS - 1, HANDOVER_DIGITS);
 
-    close(descriptor);
-    return length == sizeof tail && memcmp(tail, CERTIFIED_TRAILER, sizeof tail) == 0;
+    size_t size = strtoull(digits, NULL, 16), end = source->size - trailer;
+
+    return size > end ? NULL : xmemdup(source->bytes + end - size, size, size + 1);
 }
 
 static bool is_device(const char *path)
@@ -77,36 +90,58 @@ static bool needs_certificate(const struct object *object)
 }
 
 /* What cannot be read, such as code for another processor, is left for the gate to explain. */
-static enum exit_status certify_output(const struct request *request)
+static enum exit_status certify_output(const struct request *request, char *facts)
 {
-    struct producer producer = {.origin = ORIGIN_ASSEMBLED, .quiet = request->quiet};
+    struct producer producer = {.origin = facts ? ORIGIN_COMPILED : ORIGIN_ASSEMBLED,
+                                .quiet = request->quiet};
     enum exit_status status = STATUS_ACCEPTED;
     struct object object = {0};
     struct error ignored;
 
     if (object_load(request->output, &object, &ignored) && needs_certificate(&object))
-        status = producer_annotate(&producer, request->output, &object, request->output);
+        status = producer_annotate(&producer, request->output, &object, facts, request->output);
     object_free(&object);
     producer_free(&producer);
     return status;
 }
 
+static int assemble_and_certify(char **arguments, const struct request *request, char *facts)
+{
+    word_vector words = {0};
+    struct error error;
+    int status;
+
+    for (char **word = arguments; *word; word++)
+        *ARRAY_PUSH(words) = *word;
+    if (facts)
+        *ARRAY_PUSH(words) = "--keep-locals";
+    *ARRAY_PUSH(words) = NULL;
+    if (!assembler_run((char **)words.items, &status, &error))
+        status = complain("%s", error.text);
+    ARRAY_FREE(words);
+    return status != 0 ? status : (int)certify_output(request, facts);
+}
+
 int run_hook(int argc, char **argv)
 {
     char **arguments = argv;
+    struct input source = {0};
     struct error error;
-    int status;
 
     expandargv(&argc, &argv);
 
     struct request request = read_request(argc, argv);
+    bool is_readable = open_source(request.source, &source);
 
     if (request.query || is_device(request.output) ||
-        (request.source && ends_with_trailer(request.source))) {
+        (is_readable && has_near_end(&source, CERTIFIED_TRAILER, strlen(CERTIFIED_TRAILER)))) {
         assembler_exec(arguments, &error);
         return complain("%s", error.text);
     }
-    if (!assembler_run(arguments, &status, &error))
-        return complain("%s", error.text);
-    return status != 0 ? status : (int)certify_output(&request);
+    char *facts = is_readable ? take_facts(&source) : NULL;
+    int status = assemble_and_certify(arguments, &request, facts);
+
+    free(facts);
+    input_close(&source);
+    return status;
 }

@@ -112,14 +112,16 @@ bool producer_is_content(struct producer *producer, const char *name, const stru
 }
 
 enum exit_status producer_annotate(struct producer *producer, const char *name,
-                                   const struct object *object, const char *path)
+                                   const struct object *object, char *facts, const char *path)
 {
     struct draft draft = {0};
     struct additions additions = {0};
     struct error error;
     enum exit_status status;
 
-    if (producer_certify(producer, object, &draft, &additions, &error)) {
+    if ((!facts || facts_read(facts, object, producer_decoder(producer), &draft, &error)) &&
+        producer_certify(producer, object, &draft, &additions, &error)) {
+        additions.drop_labels = facts;
         status = producer_judge(producer, name, object, &draft.certificate);
         if (status == STATUS_ACCEPTED && !object_rewrite(object, &additions, path, &error))
             status = complain("%s: %s", path, error.text);

@@ -35,9 +35,10 @@ enum exit_status producer_judge(struct producer *producer, const char *name,
 bool producer_is_content(struct producer *producer, const char *name, const struct object *object,
                          const struct certificate *certificate);
 
-/* Writes `object` to `path` with a certificate inferred from its code alone, and judges that. */
+/* Writes `object` to `path` with a certificate, and judges that. `facts` is NULL if there is only
+   the code to go by; otherwise the object is from `as -L`, and loses its local labels. */
 enum exit_status producer_annotate(struct producer *producer, const char *name,
-                                   const struct object *object, const char *path);
+                                   const struct object *object, char *facts, const char *path);
 
 /* The object goes on without a certificate, for the gate to refuse: a warning, or under a policy
    an error. */

@@ -5,6 +5,7 @@
 #include "emit/marker.h"
 
 static unsigned marker_count;
+static bool has_marked_asm;
 static vec<unsigned> end_markers; /* by INSN_UID; 0 for none */
 static void (*previous_postscan)(FILE *, rtx_insn *, rtx *, int);
 
@@ -74,6 +75,7 @@ const char **asm_template(const rtx_insn *insn)
 static void replace_template(const char **text, char *replacement)
 {
     *text = ggc_strdup(replacement);
+    has_marked_asm = true;
     free(replacement);
 }
 
@@ -97,4 +99,9 @@ unsigned mark_asm_start(rtx_insn *statement)
     /* GCC indents the first line. */
     replace_template(text, xasprintf(MARKER_PREFIX "%u:\n\t%s", ++marker_count, *text));
     return marker_count;
+}
+
+bool markers_are_in_asm(void)
+{
+    return has_marked_asm;
 }

@@ -13,4 +13,7 @@ unsigned mark_asm_start(rtx_insn *statement);
 /* The text of an asm statement, or NULL for any other instruction. */
 const char **asm_template(const rtx_insn *insn);
 
+/* Whether the text of any asm statement in the unit has been given one. */
+bool markers_are_in_asm(void);
+
 #endif

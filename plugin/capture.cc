@@ -1,7 +1,9 @@
 #include <spawn.h>
 #include <sys/mman.h>
 
+#include "emit/handover.h"
 #include "passes/gcc.h"
+#include "passes/markers.h"
 #include "passes/passes.h"
 #include "plugin/capture.h"
 
@@ -107,10 +109,59 @@ static void report_status(int status)
         errorcount++;
 }
 
+/* Not if the assembly is kept or piped, the assembler is told more, or there is no object. Under a
+   policy it is the compiler that must fail, and markers would shift the lines of errors in asm. */
+static bool can_hand_over(void)
+{
+    static const char *const hindrances[] = {"'-S'", "'-save-temps", "'-pipe'", "'/dev/"};
+    const char *options = getenv("COLLECT_GCC_OPTIONS");
+
+    if (!getenv(HOOK_IS_PRESENT) || !options || getenv("COLLECT_AS_OPTIONS") || policy_path ||
+        markers_are_in_asm())
+        return false;
+    for (const char *hindrance : hindrances)
+        if (strstr(options, hindrance))
+            return false;
+    return true;
+}
+
+/* Returns its size. */
+static size_t copy_out(FILE *file)
+{
+    size_t size = ftello(file);
+    void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(file), 0) : NULL;
+
+    if (bytes == MAP_FAILED)
+        fatal_error(UNKNOWN_LOCATION, "certify cannot read a file in memory: %m");
+    if (bytes) {
+        fwrite(bytes, 1, size, asm_out_file);
+        munmap(bytes, size);
+    }
+    return size;
+}
+
+static void hand_over(FILE *assembly)
+{
+    copy_out(assembly);
+    fputs(HANDOVER_START, asm_out_file);
+
+    size_t size = copy_out(facts);
+
+    fprintf(asm_out_file, HANDOVER_TRAILER "%0*zx\n", HANDOVER_DIGITS, size);
+}
+
+static void run_emit(FILE *assembly)
+{
+    auto_string_vec arguments;
+
+    fflush(asm_out_file);
+    list_arguments(&arguments, assembly);
+    report_status(run_with_output(arguments.address(), asm_out_file));
+}
+
 /* The end of the unit is too late: under -pipe the output is closed by then. */
 static void end_file(void)
 {
-    auto_string_vec arguments;
     FILE *assembly = asm_out_file;
 
     print_file_end();
@@ -120,9 +171,10 @@ static void end_file(void)
     finish_writing(assembly);
     finish_writing(facts);
     asm_out_file = real_output;
-    fflush(asm_out_file);
-    list_arguments(&arguments, assembly);
-    report_status(run_with_output(arguments.address(), asm_out_file));
+    if (can_hand_over())
+        hand_over(assembly);
+    else
+        run_emit(assembly);
     fclose(assembly);
     fclose(facts);
 }

@@ -1,6 +1,7 @@
 /* gcc, with the plugin, the assembler hook and the gate in place. It calls nothing in the
    verifier, whose libraries every compile would then have to load. */
 #include "config.h"
+#include "emit/handover.h"
 #include "verifier/cli/front.h"
 
 #include <stdio.h>
@@ -64,6 +65,7 @@ int main(int argc, char **argv)
         *ARRAY_PUSH(arguments) = query;
     } else {
         add_library(&arguments);
+        setenv(HOOK_IS_PRESENT, "1", true);
         if (policy && *policy)
             *ARRAY_PUSH(arguments) = concat("-fplugin-arg-certify-policy=", policy, NULL);
     }

@@ -25,7 +25,8 @@ static void rewrite(const struct object *object, uint32_t code)
         CERTIFICATE_SECTION, {zeros, sizeof zeros, 0}, {&anchor, 1, 0}};
     struct error error;
 
-    object_rewrite(object, &(struct additions){{&addition, 1, 0}}, "/dev/null", &error);
+    object_rewrite(object, &(struct additions){.sections = {&addition, 1, 0}, .drop_labels = true},
+                   "/dev/null", &error);
 }
 
 static void read_object(const struct input *input)

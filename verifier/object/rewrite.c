@@ -56,6 +56,8 @@ static bool copy_relocations(struct copy *copy, asection *from)
     if (!relocations)
         return false;
     count = bfd_canonicalize_reloc(input, from, relocations, copy->source->symbols);
+    for (long i = 0; i < count; i++)
+        (*relocations[i]->sym_ptr_ptr)->flags |= BSF_KEEP;
     if (count > 0)
         bfd_set_reloc(copy->output, from->output_section, relocations, count);
     return count >= 0;
@@ -90,6 +92,13 @@ static bool declare_addition(struct copy *copy, const struct added_section *addi
     return true;
 }
 
+static bool is_dropped(const struct copy *copy, asymbol *symbol)
+{
+    return section_is_certificate(symbol->section->name) ||
+           (copy->additions->drop_labels && !(symbol->flags & BSF_KEEP) &&
+            bfd_is_local_label(copy->source->file, symbol));
+}
+
 static bool copy_symbols(struct copy *copy)
 {
     const struct object_storage *source = copy->source;
@@ -97,7 +106,7 @@ static bool copy_symbols(struct copy *copy)
     unsigned count = 0;
 
     for (uint32_t i = 0; kept && i < source->symbol_count; i++)
-        if (!section_is_certificate(source->symbols[i]->section->name))
+        if (!is_dropped(copy, source->symbols[i]))
             kept[count++] = source->symbols[i];
     return kept && bfd_set_symtab(copy->output, kept, count);
 }

@@ -24,6 +24,7 @@ struct added_section {
 
 struct additions {
     ARRAY(struct added_section) sections;
+    bool drop_labels; /* those that only `as -L` keeps */
 };
 
 void additions_free(struct additions *additions);

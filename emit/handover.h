@@ -1,0 +1,13 @@
+/* Where the assembler hook is sure to see a unit, the plugin leaves the rest to it, which saves
+   assembling twice. The facts then follow the assembly's end, and a last line gives their size. */
+#ifndef CERTIFY_EMIT_HANDOVER_H
+#define CERTIFY_EMIT_HANDOVER_H
+
+/* In the environment; certify-gcc sets it. */
+#define HOOK_IS_PRESENT "CERTIFY_HOOK"
+
+#define HANDOVER_START "\t.end\n"
+#define HANDOVER_TRAILER "# Bytes of facts for certify: "
+#define HANDOVER_DIGITS 16 /* hexadecimal, and then a newline */
+
+#endif
