@@ -151,17 +151,17 @@ void find_called_entries(struct inference *in)
         publish_claims(in);
 }
 
-void note_data_access(struct inference *in, const struct access *access)
+void note_data_access(struct checker *c, const struct access *access)
 {
     struct value start = access->address;
 
     start.index = NO_ATOM;
     start.scale = 0;
 
-    struct position position = code_position_of(&in->searcher.checker, start);
+    struct position position = code_position_of(c, start);
 
     if (position.section != NO_INDEX)
-        *ARRAY_PUSH(in->read_as_data) = position;
+        *ARRAY_PUSH(inference_of(c)->read_as_data) = position;
 }
 
 /* Whether every path from here is made of instructions, and some path leaves. */

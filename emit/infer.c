@@ -68,15 +68,10 @@ static void observe(struct inference *in)
     in->function->needs_alignment |= in->searcher.checker.machine.relies_on_alignment;
 }
 
-static void observe_first_turn_access(struct checker *c, const struct access *access)
-{
-    note_data_access(inference_of(c), access);
-}
-
 /* With no label types, a walk shows where the pointers of each loop start. */
 static void observe_first_turns(struct inference *in)
 {
-    static const struct advisor observer = {.access = observe_first_turn_access};
+    static const struct advisor observer = {.access = note_data_access};
 
     in->function->claim.labels.count = 0;
     in->function->claim.coarse = false;

@@ -79,7 +79,7 @@ void sort_targets(struct certificate *certificate, struct span *targets);
 void find_named_entries(struct inference *in);
 void find_called_entries(struct inference *in);
 void find_taken_entries(struct inference *in);
-void note_data_access(struct inference *in, const struct access *access);
+void note_data_access(struct checker *c, const struct access *access);
 
 /* Sorts the functions and sites found so far into the certificate, for the checker to see. */
 void publish_claims(struct inference *in);

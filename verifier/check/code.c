@@ -4,16 +4,6 @@
 
 #include <elf.h>
 
-struct position symbol_position(const struct object *object, uint32_t symbol, int64_t offset)
-{
-    const struct symbol *named = &object->symbols.items[symbol];
-    uint64_t place = named->value + (uint64_t)offset;
-
-    if (!symbol_in_section(named) || place > object->sections.items[named->section].size)
-        return (struct position){NO_INDEX, 0};
-    return (struct position){named->section, (uint32_t)place};
-}
-
 bool symbol_is_entry(const struct code *code, uint32_t symbol)
 {
     const struct symbol *named = &code->object->symbols.items[symbol];

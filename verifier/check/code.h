@@ -73,10 +73,6 @@ static inline const struct bucket *code_bucket(const struct code *code, struct p
     return &code->sections[position.section].buckets[position.offset / BUCKET_SIZE];
 }
 
-/* The position `offset` bytes from a symbol's own definition; nowhere if that is not in its
-   section, or at the section's end. */
-struct position symbol_position(const struct object *object, uint32_t symbol, int64_t offset);
-
 /* Whether other objects, or the loader, can run code through this symbol. */
 bool symbol_is_entry(const struct code *code, uint32_t symbol);
 

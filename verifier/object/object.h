@@ -109,6 +109,10 @@ uint32_t section_relocations_from(const struct section *section, uint32_t offset
 /* The relocation that starts at `offset`, or NULL. A marker gives way to any other. */
 const struct relocation *section_relocation_at(const struct section *section, uint32_t offset);
 
+/* The position `offset` bytes from a symbol's own definition, if that is in its section or at the
+   end; otherwise nowhere. */
+struct position symbol_position(const struct object *object, uint32_t symbol, int64_t offset);
+
 /* Where S + A lies, if this object defines S and the sum is in its section or at the end. */
 bool relocation_target(const struct object *object, const struct relocation *relocation,
                        struct position *target);

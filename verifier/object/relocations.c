@@ -170,14 +170,23 @@ const struct relocation *section_relocation_at(const struct section *section, ui
     return &section->relocations.items[after - 1];
 }
 
+struct position symbol_position(const struct object *object, uint32_t symbol, int64_t offset)
+{
+    const struct symbol *named = &object->symbols.items[symbol];
+    uint64_t place = named->value + (uint64_t)offset;
+
+    if (!symbol_in_section(named) || place > object->sections.items[named->section].size)
+        return (struct position){NO_INDEX, 0};
+    return (struct position){named->section, (uint32_t)place};
+}
+
 bool relocation_target(const struct object *object, const struct relocation *relocation,
                        struct position *target)
 {
-    const struct symbol *symbol = &object->symbols.items[relocation->symbol];
-    uint64_t offset = symbol->value + (uint64_t)relocation->addend;
+    struct position position = symbol_position(object, relocation->symbol, relocation->addend);
 
-    if (!symbol_in_section(symbol) || offset > object->sections.items[symbol->section].size)
+    if (position.section == NO_INDEX)
         return false;
-    *target = (struct position){symbol->section, (uint32_t)offset};
+    *target = position;
     return true;
 }
