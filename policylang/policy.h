@@ -49,21 +49,55 @@ enum statement_kind {
     STATEMENT_WAIVE,
     STATEMENT_DENY_CALL,
     STATEMENT_DENY_INSTRUCTION,
-    STATEMENT_DENY_OPEN
+    STATEMENT_DENY_OPEN,
+    STATEMENT_DENY_CAPABILITY,
+    STATEMENT_PERMIT_ONLY,
+    STATEMENT_REQUIRE_STACK,
+    STATEMENT_DENY_FACT,
+    STATEMENT_MODULE
 };
 
 typedef ARRAY(struct word) word_list;
 typedef ARRAY(struct scope) scope_list;
 
+enum argument_kind {
+    ARGUMENT_VARIABLE, /* it starts with a capital, or is `_` */
+    ARGUMENT_TEXT,     /* a string, or any other name */
+    ARGUMENT_NUMBER
+};
+
+struct argument {
+    enum argument_kind kind;
+    struct word word;
+    int64_t number;
+};
+
+/* `NAME(ARGUMENT, ...)`, or a comparison, whose predicate is its operator: "==", "!=", "<", ... */
+struct literal {
+    struct word predicate;
+    ARRAY(struct argument) arguments;
+    bool negated;
+};
+
+typedef ARRAY(struct literal) literal_list;
+
+struct rule {
+    struct literal head;
+    literal_list body;
+};
+
 struct statement {
     enum statement_kind kind;
     struct policy_place place;
-    word_list subjects; /* the families, functions, instructions or open classes */
+    word_list subjects; /* families, functions, instructions, classes, capabilities or a path */
     scope_list scopes;  /* none is the whole program */
     scope_list exceptions;
     struct word because;
-    struct word until;  /* YYYY-MM-DD: the last day on which a waiver holds */
-    struct word sha256; /* 64 hexadecimal digits */
+    struct word until;            /* YYYY-MM-DD: the last day on which a waiver holds */
+    struct word sha256;           /* 64 hexadecimal digits */
+    uint64_t limit;               /* of `require stack` */
+    literal_list facts;           /* of `deny NAME(...)`: they must not all hold */
+    const struct statement *warn; /* the `warn` block that it is in, or NULL */
 };
 
 /* The lists that only the standard files may add to. Their words are globs, which start with a
@@ -92,6 +126,7 @@ struct policy_mistake {
 
 struct policy {
     ARRAY(struct statement) statements;
+    ARRAY(struct rule) rules;
     ARRAY(struct contract) contracts; /* by name, which may recur */
     word_list toolchain[TOOLCHAIN_LIST_COUNT];
     ARRAY(struct policy_mistake) mistakes;
