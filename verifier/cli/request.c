@@ -1,0 +1,92 @@
+#include "verifier/cli/request.h"
+
+#include "verifier/link/toolchain.h"
+
+#include <getopt.h>
+#include <string.h>
+
+static const struct option all_options[] = {
+    {"policy", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'f'},
+    {"jobs", required_argument, NULL, 'j'},   {"no-cache", no_argument, NULL, 'n'},
+    {"list-open", no_argument, NULL, 'l'},
+};
+
+static bool parse_format(const char *text, enum format *format)
+{
+    static const char *const names[FORMAT_COUNT] = {"text", "json", "sarif"};
+
+    for (*format = 0; *format < FORMAT_COUNT; ++*format)
+        if (strcmp(text, names[*format]) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_jobs(const char *text, unsigned *jobs)
+{
+    char *end;
+    long number = strtol(text, &end, 10);
+
+    *jobs = number > UINT16_MAX ? UINT16_MAX : (unsigned)number;
+    return *end == '\0' && number > 0;
+}
+
+static enum exit_status take_option(struct request *request, int option, char **argv)
+{
+    if (option == 'p' && request->policy)
+        return complain("only one --policy can be given; let it `include` the others");
+    if (option == 'p')
+        request->policy = optarg;
+    else if (option == 'f' && !parse_format(optarg, &request->format))
+        return complain("the format is text, json or sarif, not '%s'", optarg);
+    else if (option == 'j' && !parse_jobs(optarg, &request->jobs))
+        return complain("--jobs needs a positive number, not '%s'", optarg);
+    else if (option == 'l')
+        request->list_open = true;
+    else if (option == ':')
+        return complain("'%s' needs a value", argv[optind - 1]);
+    else if (option == '?' && optopt && argv[optind - 1][1] != '-')
+        return complain("unknown option '-%c'; try `certify %s --help`", optopt, argv[0]);
+    else if (option == '?')
+        return complain("unknown option '%s'; try `certify %s --help`", argv[optind - 1], argv[0]);
+    return STATUS_ACCEPTED;
+}
+
+enum exit_status request_parse(struct request *request, const char *letters, int argc, char **argv)
+{
+    struct option options[COUNT_OF(all_options) + 1] = {0}, *next = options;
+
+    *request = (struct request){0};
+    for (size_t i = 0; i < COUNT_OF(all_options); i++)
+        if (strchr(letters, all_options[i].val))
+            *next++ = all_options[i];
+    for (int option; (option = getopt_long(argc, argv, ":j:", options, NULL)) != -1;)
+        if (take_option(request, option, argv) != STATUS_ACCEPTED)
+            return STATUS_BAD_INPUT;
+    request->operands = argv + optind;
+    return STATUS_ACCEPTED;
+}
+
+enum exit_status files_open(struct program *program, const struct request *request,
+                            const struct policy *policy, char *const *paths)
+{
+    static const char *main_name = "main";
+    enum exit_status status = STATUS_ACCEPTED;
+    struct error error;
+
+    *program = (struct program){.policy = policy,
+                                .options = {LINK_FILES, .entries = {&main_name, 1, 1}},
+                                .toolchain = toolchain_create(policy)};
+    input_limit_resources();
+    for (; *paths; paths++)
+        if (!program_add_file(program, *paths, &error))
+            status = complain("%s", error.text);
+    if (status == STATUS_ACCEPTED && !program_check(program, request->jobs, &error))
+        status = complain("%s", error.text);
+    return status;
+}
+
+void files_close(struct program *program)
+{
+    toolchain_free(program->toolchain);
+    program_free(program);
+}
