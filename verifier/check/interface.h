@@ -20,12 +20,24 @@ struct code_finding {
     char *note; /* particulars, or NULL */
 };
 
+/* In place of a number of bytes of stack. */
+#define STACK_UNBOUNDED UINT32_MAX
+
+/* A function's own deepest use of the stack, from just above its return address. */
+struct stack_use {
+    uint32_t bytes;       /* with the red zone as far as it is used; or STACK_UNBOUNDED */
+    bool is_lost;         /* it is unbounded because rsp or control was lost, not by an alloca */
+    struct position site; /* that goes deepest, or that first makes it unbounded */
+};
+
 /* A commitment: the code at `entry` keeps to `signature`, unless it has findings. */
 struct checked_function {
     struct position entry;
     uint32_t symbol; /* its best name, or NO_INDEX; any other symbol at `entry` is an alias */
     const struct signature *signature;
     struct span references; /* those of its reached code */
+    struct span call_sites;
+    struct stack_use stack;
     /* Every path to an exit passes hlt or int3, which end a program but not a kernel. */
     bool halts;
 };
@@ -61,6 +73,64 @@ struct reference {
     bool is_unavoidable; /* the function cannot return unless this call does */
 };
 
+enum known_kind {
+    KNOWN_NUMBER,    /* its low `width` bytes, unsigned, lie in [low, high] */
+    KNOWN_PARAMETER, /* all that the register `parameter` held on entry to the function */
+    KNOWN_ADDRESS,   /* the base plus `low` */
+    /* The word that lay at the base plus an offset in [low, high]. If the index has no known
+       bound, `is_unbounded` is set, and both are the offset for an index of 0. */
+    KNOWN_LOAD
+};
+
+/* One thing that a register may hold. A list of them for one register is complete: the register
+   holds one of them in every run. An empty list says nothing. */
+struct known_value {
+    int64_t low, high;
+    /* The base is the global `symbol` or, if that is NO_INDEX, the start of `section`. */
+    uint32_t symbol, section;
+    uint8_t kind;      /* enum known_kind */
+    uint8_t argument;  /* in a call's `arguments`: the enum reg that holds it */
+    uint8_t parameter; /* enum reg */
+    uint8_t width;     /* 4 or 8; only a number has 4 */
+    bool is_unbounded;
+};
+
+/* A call or a tail call in reached code. One through a pointer that can have only one value, or
+   through the GOT, counts as direct. */
+struct call_site {
+    struct location location;
+    uint32_t symbol;    /* the global that it calls, or NO_INDEX */
+    uint32_t callee;    /* if `symbol` is NO_INDEX: in `functions`, or NO_INDEX if it is indirect */
+    uint32_t signature; /* in the certificate's, or NO_INDEX for `signature_unknown` */
+    /* The caller's bytes of stack that lie above the callee's return address, or STACK_UNBOUNDED.
+       It is 0 for an ordinary tail call. */
+    uint32_t depth;
+    struct span targets; /* in `values`: what an indirect call's pointer holds */
+    /* In `values`, those of one register together. Numbers other than 0, and addresses in the
+       object's own data, are listed only if the object has no global definition of `symbol`. */
+    struct span arguments;
+    bool tail;
+};
+
+static inline bool call_is_indirect(const struct call_site *call)
+{
+    return call->symbol == NO_INDEX && call->callee == NO_INDEX;
+}
+
+enum system_call_abi {
+    SYSTEM_CALL_X86_64, /* `syscall`; a number with SYSTEM_CALL_X32_BIT is one of x32's */
+    SYSTEM_CALL_I386    /* `int $0x80` and `sysenter` */
+};
+
+#define SYSTEM_CALL_X32_BIT 0x40000000
+
+struct system_call {
+    struct location location;
+    /* In `values`: each is a KNOWN_NUMBER of width 4, since the kernel reads eax alone. */
+    struct span numbers;
+    uint8_t abi; /* enum system_call_abi */
+};
+
 /* The first use of a mnemonic in a function; and its first privileged use, if that is another. */
 struct instruction_use {
     struct location location;
@@ -78,9 +148,12 @@ struct interface {
     ARRAY(struct code_finding) findings;
     ARRAY(struct call_obligation) calls;
     ARRAY(struct access_obligation) accesses;
-    /* These two include unreached code, charged to the nearest function before it. */
+    ARRAY(struct call_site) call_sites; /* those of one function together */
+    ARRAY(struct known_value) values;
+    /* These three include unreached code, charged to the nearest function before it. */
     ARRAY(struct reference) references;
     ARRAY(struct instruction_use) instructions;
+    ARRAY(struct system_call) system_calls;
     ARRAY(struct open_site) open;
     uint64_t proved[OPEN_CLASS_COUNT]; /* sites of each class that did not stay open */
     uint64_t instruction_count;
@@ -88,6 +161,10 @@ struct interface {
 
 /* The function that starts at `entry`, or NO_INDEX. */
 uint32_t interface_function_at(const struct interface *interface, struct position entry);
+
+/* The part of a call's `arguments` that is about one register. */
+struct span interface_argument(const struct interface *interface, const struct call_site *call,
+                               enum reg reg);
 
 /* Empties all but the list of functions, and keeps the memory. */
 void interface_clear(struct interface *interface);
