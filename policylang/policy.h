@@ -2,39 +2,14 @@
 #ifndef CERTIFY_POLICYLANG_POLICY_H
 #define CERTIFY_POLICYLANG_POLICY_H
 
-#include "verifier/base/array.h"
+#include "policylang/contracts.h"
 #include "verifier/base/iberty.h"
-
-#include <stdbool.h>
-#include <sys/types.h>
 
 enum {
     POLICY_MAX_BYTES = 1 << 20, /* of all its files together */
     POLICY_MAX_FILES = 256,
     POLICY_MAX_INCLUDE_DEPTH = 32,
     POLICY_MAX_MISTAKES = 50
-};
-
-struct policy_file {
-    const char *path;
-    const char *text; /* with no byte order mark, and a zero byte after it */
-    uint32_t size;
-    dev_t device;
-    ino_t inode;
-    bool standard; /* shipped with certify */
-    bool being_read;
-};
-
-struct policy_place {
-    const struct policy_file *file; /* NULL if the mistake is that the policy cannot be read */
-    uint32_t line;
-    uint32_t offset;
-};
-
-/* A name or a string, as the policy spells it. `text` is NULL for one that was left out. */
-struct word {
-    const char *text;
-    struct policy_place place;
 };
 
 /* `function NAME [of "GLOB"]` or `object "GLOB"`. */
@@ -57,7 +32,6 @@ enum statement_kind {
     STATEMENT_MODULE
 };
 
-typedef ARRAY(struct word) word_list;
 typedef ARRAY(struct scope) scope_list;
 
 enum argument_kind {
@@ -111,12 +85,6 @@ enum toolchain_list {
     TOOLCHAIN_HOOKS,    /* functions that the compiler calls outside the psABI */
     TOOLCHAIN_TABLES,   /* the bounds of what the C library runs at start and exit */
     TOOLCHAIN_LIST_COUNT
-};
-
-/* What is known of a function that has no certificate. */
-struct contract {
-    struct word name;
-    unsigned flags; /* SIGNATURE_NORETURN and SIGNATURE_RETURNS_TWICE */
 };
 
 struct policy_mistake {

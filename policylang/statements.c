@@ -204,7 +204,7 @@ void reader_add_contract(struct reader *reader, struct word name)
     else if (flags == (SIGNATURE_NORETURN | SIGNATURE_RETURNS_TWICE))
         reader_mistake(reader, name.place, "'%s' cannot both return twice and never", name.text);
     else
-        *ARRAY_PUSH(reader->policy->contracts) = (struct contract){name, flags};
+        *ARRAY_PUSH(reader->policy->contracts) = (struct contract){.name = name, .flags = flags};
 }
 
 void reader_add_toolchain(struct reader *reader, struct word list)
