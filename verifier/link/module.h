@@ -7,21 +7,27 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Later versions only add members at the ends of these structures. */
+/* Later versions only add members at the ends of the host, the statement and the module. */
 #define CERTIFY_MODULE_VERSION 1
 
 /* A function, a piece of data, an object, a site, a text or a number. Equal things have equal
    terms, and 0 is none. */
 typedef uint32_t certify_term;
 
-/* A set of facts. It lasts until the module's check returns. */
+/* A set of facts. It lasts until the module's check returns, and so does any text. */
 struct certify_relation {
     uint32_t arity, count;
     const certify_term *rows; /* count * arity terms */
 };
 
+static inline const certify_term *certify_row(const struct certify_relation *relation, uint32_t i)
+{
+    return relation->rows + (uint64_t)i * relation->arity;
+}
+
 enum certify_reach {
     CERTIFY_UNREACHED,
+    CERTIFY_EXCEPTED,
     CERTIFY_MAY_BE_REACHED, /* only along a path that may not exist */
     CERTIFY_REACHED
 };
@@ -33,11 +39,11 @@ enum certify_severity {
 };
 
 struct certify_finding {
-    const char *name; /* "family.detail" */
+    const char *name; /* "family.detail", as `certify explain` lists them; or NULL */
     enum certify_severity severity;
-    certify_term site; /* or a function, or an object */
+    certify_term site; /* or a function, or an object; 0 is the statement itself */
     certify_term path; /* if not 0, the steps from the scope to this code are noted */
-    uint64_t cause;    /* findings that differ only in their sites are told once */
+    uint64_t cause;    /* if not 0, findings with the same name, severity and cause are told once */
 };
 
 /* The statement that a module is run for. */
@@ -45,6 +51,8 @@ struct certify_statement {
     uint32_t subject_count;
     const char *const *subjects; /* the names or strings after its keywords */
     uint64_t limit;              /* of `require stack` */
+    bool scoped;                 /* it has an `in` */
+    bool partial;                /* the rest of the program is yet to come, and is judged then */
 };
 
 struct certify_host {
@@ -56,14 +64,24 @@ struct certify_host {
     const char *(*text)(struct certify_host *, certify_term);
     int64_t (*number)(struct certify_host *, certify_term);
     certify_term (*text_term)(struct certify_host *, const char *text);
+    /* One column: all that goes by this name, be it an alias, a clone or a header's spelling. */
+    const struct certify_relation *(*known_as)(struct certify_host *, const char *name);
 
-    /* Whether the statement's scope leads to this code, around its exceptions. */
+    /* One column: the code and data that the statement's scope names, or else the entry points. */
+    const struct certify_relation *(*scope)(struct certify_host *);
+    /* Whether the scope leads to this code, around the statement's exceptions. */
     enum certify_reach (*reach)(struct certify_host *, certify_term code);
+    /* The rows of a relation whose first column is code that the scope leads to, nearest first, and
+       whose second is `key` (any, if that is 0). Much quicker than asking `reach` of each. */
+    const struct certify_relation *(*reached)(struct certify_host *, const char *relation,
+                                              certify_term key);
 
-    /* A note joins the latest finding, unless that was waived or a repeat. `site` may be 0. */
-    __attribute__((format(printf, 3, 4))) void (*report)(struct certify_host *,
+    /* False if the finding was waived, or is a repeat. A check may be run again with an exception
+       left out, to learn whether that is needed; nothing is told then. */
+    __attribute__((format(printf, 3, 4))) bool (*report)(struct certify_host *,
                                                          const struct certify_finding *,
                                                          const char *format, ...);
+    /* Joins the latest finding, unless its report was false. `site` may be 0. */
     __attribute__((format(printf, 3, 4))) void (*note)(struct certify_host *, certify_term site,
                                                        const char *format, ...);
 };
