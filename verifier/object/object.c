@@ -182,5 +182,6 @@ void object_free(struct object *object)
 
 bool section_is_certificate(const char *name)
 {
-    return strcmp(name, CERTIFICATE_SECTION) == 0 || strcmp(name, NAMES_SECTION) == 0;
+    return strcmp(name, CERTIFICATE_SECTION) == 0 || strcmp(name, NAMES_SECTION) == 0 ||
+           strcmp(name, TYPES_SECTION) == 0;
 }

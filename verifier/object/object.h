@@ -8,6 +8,7 @@
 
 #define CERTIFICATE_SECTION ".certify"
 #define NAMES_SECTION ".certify.names"
+#define TYPES_SECTION ".certify.types"
 
 /* Of a section whose bytes are read. */
 #define SECTION_SIZE_LIMIT (1U << 30)
