@@ -1,29 +1,28 @@
-/* Runs the checker over a program's units. They are plain arrays by now, so threads may. */
+/* Gives a program's units their objects and interfaces, on all threads: from the cache, or else from
+   libbfd and the checker. */
 #include "verifier/base/heap.h"
+#include "verifier/base/parallel.h"
+#include "verifier/cache/key.h"
 #include "verifier/check/check.h"
 #include "verifier/link/program.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-#include <sys/sysinfo.h>
-
 enum {
-    MAX_THREADS = 64,
-    LARGE_JOB_BYTES = 256 << 10 /* of code */
+    LARGE_JOB_BYTES = 512 << 10,
+    CACHED_FILE_LIMIT = 256 << 20 /* since it must be copied */
 };
 
 struct work {
+    struct tasks tasks;
     struct program *program;
-    atomic_uint next_unit;
+    ARRAY(struct unit *) units;
+    bool is_large;
 };
 
-/* `certify check` tells of a `trust` that a good certificate makes needless. */
-static bool wants_check(const struct program *program, const struct unit *unit)
-{
-    return unit->kind == UNIT_OBJECT &&
-           (unit->standing == STANDING_CHECKED ||
-            (unit->standing == STANDING_TRUSTED && program->options.kind == LINK_FILES));
-}
+struct worker {
+    struct store *cache;
+    struct decoder *decoder; /* NULL until it is needed */
+    byte_list entry;
+};
 
 static void refuse(struct unit *unit, const struct error *why)
 {
@@ -36,69 +35,139 @@ static void refuse(struct unit *unit, const struct error *why)
     }
 }
 
-static void check_unit(struct unit *unit, struct decoder *decoder)
+/* Whether it now has an interface. */
+static bool check_unit(struct worker *worker, struct unit *unit)
 {
     struct error error;
 
     unit->certificate_status = certificate_read(&unit->object, &unit->certificate, &error);
     bool is_absent = unit->certificate_status == CERTIFICATE_ABSENT;
     /* A certificate speaks only of code. Data alone is checked without one. */
-    if (is_absent && unit_has_code(unit)) {
-        refuse(unit, NULL);
-    } else if (!is_absent && unit->certificate_status != CERTIFICATE_READ) {
-        refuse(unit, &error);
-    } else if (!check_object(&unit->object, &unit->certificate, decoder, &unit->interface,
-                             &error)) {
-        unit->unreadable = true;
-        refuse(unit, &error);
+    if (is_absent ? unit_has_code(unit) : unit->certificate_status != CERTIFICATE_READ) {
+        refuse(unit, is_absent ? NULL : &error);
+        return false;
     }
+    if (!worker->decoder)
+        worker->decoder = decoder_create(X86_MODE_64);
+    unit->unreadable =
+        !check_object(&unit->object, &unit->certificate, worker->decoder, &unit->interface, &error);
+    if (unit->unreadable)
+        refuse(unit, &error);
+    return !unit->unreadable;
+}
+
+static bool load_object(struct unit *unit)
+{
+    struct error error;
+
+    if (!unit->file.backing || unit_read_object(unit, &unit->file, &error))
+        return true;
+    unit->load_error = xasprintf("%s: %s", unit->name, error.text);
+    return false;
+}
+
+/* A file is copied first, so that the bytes which are hashed are those which are checked. A part of
+   a shared library is in private memory already. */
+static bool find_key(struct worker *worker, struct unit *unit, struct key *key)
+{
+    worker->entry.count = 0;
+    if (!worker->cache || unit->file.size > CACHED_FILE_LIMIT)
+        return false;
+    if (unit->file.backing) {
+        input_snapshot(&unit->file);
+        *key = key_of(KEY_OF_FILE, unit->file.bytes, unit->file.size);
+        return true;
+    }
+    if (!encode_object(&unit->object, NULL, &worker->entry))
+        return false;
+    *key = key_of(KEY_OF_OBJECT, worker->entry.items, worker->entry.count);
+    return true;
+}
+
+static bool recall(struct worker *worker, struct unit *unit, const struct key *key)
+{
+    if (!store_get(worker->cache, key, &worker->entry))
+        return false;
+
+    struct cursor entry = cursor_over(worker->entry.items, worker->entry.count);
+    if (!decode_interface(&entry, &unit->certificate, &unit->interface))
+        return false;
+    if (unit->file.backing && !decode_object(&entry, &unit->file, &unit->object)) {
+        interface_free(&unit->interface);
+        certificate_free(&unit->certificate);
+        return false;
+    }
+    unit->certificate_status =
+        unit->certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
+    return true;
+}
+
+static void remember(struct worker *worker, const struct unit *unit, const struct key *key)
+{
+    worker->entry.count = 0;
+    if (encode_interface(&unit->certificate, &unit->interface, &worker->entry) &&
+        (!unit->file.backing || encode_object(&unit->object, &unit->file, &worker->entry)))
+        store_put(worker->cache, key, &worker->entry);
+}
+
+static void complete_unit(struct worker *worker, struct unit *unit)
+{
+    struct key key;
+    bool has_key = find_key(worker, unit, &key);
+
+    if (!(has_key && recall(worker, unit, &key)) && load_object(unit) && check_unit(worker, unit) &&
+        has_key)
+        remember(worker, unit, &key);
+    input_close(&unit->file);
 }
 
 static void *take_units(void *argument)
 {
     struct work *work = argument;
-    struct decoder *decoder = decoder_create(X86_MODE_64);
+    struct worker worker = {.cache = work->program->cache};
 
-    for (unsigned i; (i = work->next_unit++) < work->program->units.count;)
-        if (wants_check(work->program, &work->program->units.items[i]))
-            check_unit(&work->program->units.items[i], decoder);
-    decoder_free(decoder);
+    for (uint32_t i; tasks_take(&work->tasks, &i);)
+        complete_unit(&worker, work->units.items[i]);
+    if (worker.decoder)
+        decoder_free(worker.decoder);
+    ARRAY_FREE(worker.entry);
     return NULL;
 }
 
-static uint64_t code_size(const struct unit *unit)
+static void complete_units(struct program *program, unsigned jobs, bool in_libraries)
 {
+    struct work work = {.program = program};
     uint64_t size = 0;
 
-    FOR_EACH (section, unit->object.sections)
-        size += section->code ? section->size : 0;
-    return size;
+    FOR_EACH (unit, program->units) {
+        if (!(in_libraries ? unit->within && unit_wants_check(program, unit) : !!unit->file.backing))
+            continue;
+        *ARRAY_PUSH(work.units) = unit;
+        size += unit->file.size;
+        FOR_EACH (section, unit->object.sections)
+            size += section->size;
+    }
+    if (size > LARGE_JOB_BYTES)
+        heap_expect_large_job();
+    work.tasks.count = work.units.count;
+    run_workers(&work.tasks, jobs, take_units, &work);
+    ARRAY_FREE(work.units);
+}
+
+bool program_load(struct program *program, unsigned jobs, struct error *error)
+{
+    complete_units(program, jobs, false);
+    FOR_EACH (unit, program->units)
+        if (unit->load_error)
+            return fail(error, "%s", unit->load_error);
+    return true;
 }
 
 bool program_check(struct program *program, unsigned jobs, struct error *error)
 {
-    struct work work = {.program = program};
-    pthread_t threads[MAX_THREADS];
-    unsigned wanted = 0, started = 0;
-    uint64_t code = 0;
-
-    FOR_EACH (unit, program->units) {
-        if (wants_check(program, unit)) {
-            wanted++;
-            code += code_size(unit);
-        }
-    }
-    if (code > LARGE_JOB_BYTES)
-        heap_expect_large_job();
-    if (wanted > 1 && jobs == 0)
-        jobs = get_nprocs();
-    while (started + 1 < wanted && started + 1 < jobs && started < MAX_THREADS &&
-           pthread_create(&threads[started], NULL, take_units, &work) == 0)
-        started++;
-    take_units(&work);
-    while (started)
-        pthread_join(threads[--started], NULL);
-
+    if (!program_load(program, jobs, error))
+        return false;
+    complete_units(program, jobs, true);
     FOR_EACH (unit, program->units)
         if (unit->unreadable && unit->standing == STANDING_REFUSED)
             return fail(error, "%s: %s", unit->name, unit->remark);

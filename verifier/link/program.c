@@ -1,6 +1,7 @@
 /* Loading: from files to units, each with its standing. */
 #include "verifier/link/program.h"
 
+#include "verifier/base/parallel.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
 
@@ -8,6 +9,10 @@
 #include <sodium.h>
 #include <string.h>
 #include <strings.h>
+
+enum {
+    FILES_WORTH_THREADS = 64
+};
 
 static const char *without_leading_dots(const char *path)
 {
@@ -114,25 +119,28 @@ static const struct statement *find_trust(const struct policy *policy, struct un
     return NULL;
 }
 
-static bool read_contents(struct unit *unit, const struct input *input, struct error *error)
+bool unit_wants_check(const struct program *program, const struct unit *unit)
 {
-    switch (input->kind) {
-    case INPUT_SHARED_LIBRARY:
-        unit->kind = UNIT_LIBRARY;
-        if (!input_read_library(input, &unit->library, error))
-            return false;
-        unit->object.symbols.items = unit->library.symbols.items;
-        unit->object.symbols.count = unit->library.symbols.count;
-        return true;
-    case INPUT_OTHER:
-        unit->kind = UNIT_SCRIPT;
-        return true;
-    default:
-        return input_read_object(input, &unit->object, error) &&
-               (!unit->object.lto_bytecode ||
-                fail(error, "link-time optimization is not supported: it would replace the "
-                            "object's code; compile without -flto"));
-    }
+    return unit->kind == UNIT_OBJECT &&
+           (unit->standing == STANDING_CHECKED ||
+            (unit->standing == STANDING_TRUSTED && program->options.kind == LINK_FILES));
+}
+
+bool unit_read_object(struct unit *unit, const struct input *input, struct error *error)
+{
+    return input_read_object(input, &unit->object, error) &&
+           (!unit->object.lto_bytecode ||
+            fail(error, "link-time optimization is not supported: it would replace the "
+                        "object's code; compile without -flto"));
+}
+
+static bool read_library(struct unit *unit, const struct input *input, struct error *error)
+{
+    if (!input_read_library(input, &unit->library, error))
+        return false;
+    unit->object.symbols.items = unit->library.symbols.items;
+    unit->object.symbols.count = unit->library.symbols.count;
+    return true;
 }
 
 static bool fail_in(struct error *error, const char *name)
@@ -151,8 +159,11 @@ bool program_add(struct program *program, struct source *archive, struct source 
                                           : xstrdup(source->name),
                           .path = xstrdup(archive ? archive->name : source->name),
                           .member = archive ? xstrdup(source->name) : NULL,
+                          .kind = source->input.kind == INPUT_SHARED_LIBRARY ? UNIT_LIBRARY
+                                  : source->input.kind == INPUT_OTHER        ? UNIT_SCRIPT
+                                                                             : UNIT_OBJECT,
                           .certificate_status = CERTIFICATE_ABSENT};
-    if (!read_contents(unit, &source->input, error))
+    if (unit->kind == UNIT_LIBRARY && !read_library(unit, &source->input, error))
         return fail_in(error, unit->name);
 
     if (toolchain_owns(program->toolchain, unit->path))
@@ -161,7 +172,12 @@ bool program_add(struct program *program, struct source *archive, struct source 
         unit->standing = STANDING_TRUSTED;
     else
         unit->standing = unit->kind == UNIT_OBJECT ? STANDING_CHECKED : STANDING_REFUSED;
-    if (unit->kind == UNIT_LIBRARY && unit->standing == STANDING_REFUSED)
+
+    if (unit_wants_check(program, unit))
+        unit->file = input_share(&source->input);
+    else if (unit->kind == UNIT_OBJECT)
+        return unit_read_object(unit, &source->input, error) || fail_in(error, unit->name);
+    else if (unit->kind == UNIT_LIBRARY && unit->standing == STANDING_REFUSED)
         contents_load(program, &source->input);
     return true;
 }
@@ -204,25 +220,93 @@ static bool add_archive(struct program *program, struct source *source, struct e
     return added;
 }
 
+/* Closes the source. */
+static bool add_source(struct program *program, struct source *source, struct error *error)
+{
+    bool added;
+
+    if (source->input.kind == INPUT_OBJECT || source->input.kind == INPUT_SHARED_LIBRARY)
+        added = program_add(program, NULL, source, error);
+    else if (source->input.kind == INPUT_ARCHIVE)
+        added = add_archive(program, source, error);
+    else if (source->input.kind == INPUT_OTHER)
+        added = fail(error, "%s: %s", source->name,
+                     source->input.size ? "not an ELF object or an archive" : "the file is empty");
+    else
+        added = fail(error, "%s: checking a linked program is not implemented yet; name its objects",
+                     source->name);
+    input_close(&source->input);
+    return added;
+}
+
 bool program_add_file(struct program *program, const char *path, struct error *error)
 {
     struct source source;
-    bool added;
 
-    if (!source_open(&source, path, error))
-        return false;
-    if (source.input.kind == INPUT_OBJECT || source.input.kind == INPUT_SHARED_LIBRARY)
-        added = program_add(program, NULL, &source, error);
-    else if (source.input.kind == INPUT_ARCHIVE)
-        added = add_archive(program, &source, error);
-    else if (source.input.kind == INPUT_OTHER)
-        added = fail(error, "%s: %s", path,
-                     source.input.size ? "not an ELF object or an archive" : "the file is empty");
-    else
-        added = fail(
-            error, "%s: checking a linked program is not implemented yet; name its objects", path);
-    input_close(&source.input);
-    return added;
+    return source_open(&source, path, error) && add_source(program, &source, error);
+}
+
+struct named_file {
+    struct source source;
+    struct span units;
+    char *problem;
+};
+
+struct opening {
+    struct tasks tasks;
+    struct named_file *files;
+};
+
+static void *open_files(void *argument)
+{
+    struct opening *opening = argument;
+    struct error error;
+
+    for (uint32_t i; tasks_take(&opening->tasks, &i);)
+        if (!source_open(&opening->files[i].source, opening->files[i].source.name, &error))
+            opening->files[i].problem = xstrdup(error.text);
+    return NULL;
+}
+
+/* The caller frees it. */
+static char *first_problem(const struct program *program, struct named_file *file)
+{
+    for (uint32_t i = 0; i < file->units.count; i++) {
+        const char *problem = program->units.items[file->units.first + i].load_error;
+
+        if (problem) {
+            free(file->problem);
+            return xstrdup(problem);
+        }
+    }
+    return file->problem;
+}
+
+void program_load_files(struct program *program, char *const *paths, unsigned jobs,
+                        problem_list *problems)
+{
+    uint32_t count = countargv(paths);
+    struct named_file *files = xcalloc(count, sizeof *files);
+    struct opening opening = {{.count = count}, files};
+    struct error error;
+
+    for (uint32_t i = 0; i < count; i++)
+        files[i].source.name = paths[i];
+    run_workers(&opening.tasks, count < FILES_WORTH_THREADS ? 1 : jobs, open_files, &opening);
+    for (struct named_file *file = files; file < files + count; file++) {
+        file->units.first = program->units.count;
+        if (!file->problem && !add_source(program, &file->source, &error))
+            file->problem = xstrdup(error.text);
+        file->units.count = program->units.count - file->units.first;
+    }
+    program_load(program, jobs, &error);
+    for (uint32_t i = 0; i < count; i++) {
+        char *problem = first_problem(program, &files[i]);
+
+        if (problem)
+            *ARRAY_PUSH(*problems) = problem;
+    }
+    free(files);
 }
 
 void unit_drop(struct unit *unit)
@@ -243,6 +327,8 @@ void program_free(struct program *program)
         free(unit->member);
         free(unit->thin_path);
         free(unit->remark);
+        free(unit->load_error);
+        input_close(&unit->file);
         ARRAY_FREE(unit->link_open);
         interface_free(&unit->interface);
         certificate_free(&unit->certificate);

@@ -3,16 +3,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Reading a small file is quicker, and a process may have only so many mappings. */
+enum {
+    SMALLEST_MAPPED = 120 << 10
+};
+
 struct backing {
     char *path;
     void *memory;
     size_t mapped_size; /* 0 if `memory` is on the heap */
-    size_t holders;
+    atomic_size_t holders;
 };
 
 static void adopt(const char *path, void *memory, size_t size, bool mapped, struct input *input)
@@ -24,7 +30,24 @@ static void adopt(const char *path, void *memory, size_t size, bool mapped, stru
     headers_classify(input);
 }
 
-static bool map_file(const char *path, int descriptor, struct input *input, struct error *error)
+static bool read_file(const char *path, int descriptor, size_t size, struct input *input,
+                      struct error *error)
+{
+    uint8_t *memory = xmalloc(size);
+    size_t done = 0;
+    ssize_t got = 0;
+
+    while (done < size && (got = read(descriptor, memory + done, size - done)) > 0)
+        done += got;
+    if (got < 0) {
+        free(memory);
+        return fail(error, "%s", strerror(errno));
+    }
+    adopt(path, memory, done, false, input);
+    return true;
+}
+
+static bool take_file(const char *path, int descriptor, struct input *input, struct error *error)
 {
     struct stat status;
     void *memory;
@@ -36,10 +59,8 @@ static bool map_file(const char *path, int descriptor, struct input *input, stru
     /* Build scripts link /dev/null when they want no input. */
     if (!S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
         return fail(error, "not a regular file");
-    if (status.st_size == 0) {
-        input_open_memory(path, "", 0, input);
-        return true;
-    }
+    if (status.st_size < SMALLEST_MAPPED)
+        return read_file(path, descriptor, status.st_size, input, error);
     memory = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (memory == MAP_FAILED)
         return fail(error, "%s", strerror(errno));
@@ -55,7 +76,7 @@ bool input_open(const char *path, struct input *input, struct error *error)
     *input = (struct input){0};
     if (descriptor < 0)
         return fail(error, "%s", strerror(errno));
-    opened = map_file(path, descriptor, input, error);
+    opened = take_file(path, descriptor, input, error);
     close(descriptor);
     return opened;
 }

@@ -1,5 +1,6 @@
 /* The files that a link or a check is given: objects, archives and shared libraries.
-   An error names the cause but not the file. Like libbfd, none of this is thread-safe. */
+   An error names the cause but not the file. Threads may open and close inputs and read
+   objects at once; the rest, like libbfd, is for one thread. */
 #ifndef CERTIFY_OBJECT_INPUT_H
 #define CERTIFY_OBJECT_INPUT_H
 
@@ -21,7 +22,7 @@ struct input {
     struct backing *backing; /* shared with whatever is read from it, which may outlive it */
 };
 
-/* These map the file, so only the parts that are used are read. */
+/* These map a large file, so only the parts that are used are read. */
 bool input_open(const char *path, struct input *input, struct error *error);
 bool input_open_range(const char *path, uint64_t offset, uint64_t size, struct input *input,
                       struct error *error);
@@ -33,10 +34,17 @@ void input_open_memory(const char *path, const void *bytes, size_t size, struct 
    whatever happens to the file. */
 void input_snapshot(struct input *input);
 
+/* Another hold on the same bytes, to be closed in its turn. */
+struct input input_share(const struct input *input);
+
 /* Harmless on a zeroed input, and on one that failed to open. */
 void input_close(struct input *input);
 
 bool input_read_object(const struct input *input, struct object *object, struct error *error);
+
+/* Starts an empty object, for one who knows what reading the input would yield. It holds on to the
+   input, and will free `names`. */
+void object_restore(struct object *object, const struct input *input, void *names);
 
 struct member {
     char *name;      /* not unique */

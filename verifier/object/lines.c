@@ -43,21 +43,29 @@ static void find_directory(struct line_reader *reader)
     reader->directory = (const char *)strings + 1 + offset;
 }
 
+/* Otherwise libbfd would open some other file, of the object's choosing. */
+static bool has_own_lines(bfd *file)
+{
+    return bfd_get_section_by_name(file, ".debug_info") &&
+           bfd_get_section_by_name(file, ".debug_line") &&
+           !bfd_get_section_by_name(file, ".gnu_debugaltlink");
+}
+
 static struct line_reader *open_reader(const struct object *object)
 {
     struct line_reader *reader = xcalloc(1, sizeof *reader);
-    bfd *file = object->storage->file;
     struct error ignored;
 
-    /* In these cases libbfd would open some other file, of the object's choosing. */
-    if (!bfd_get_section_by_name(file, ".debug_info") ||
-        !bfd_get_section_by_name(file, ".debug_line") ||
-        bfd_get_section_by_name(file, ".gnu_debugaltlink"))
-        return reader;
     reader->storage = storage_open(&object->storage->input, BFD_DECOMPRESS, &ignored);
     if (!reader->storage)
         return reader;
-    file = reader->storage->file;
+
+    bfd *file = reader->storage->file;
+    if (!has_own_lines(file)) {
+        storage_free(reader->storage);
+        reader->storage = NULL;
+        return reader;
+    }
     reader->sections = xcalloc(file->section_count, sizeof(asection *));
     for (asection *section = file->sections; section; section = section->next)
         reader->sections[section->index] = section;

@@ -2,6 +2,7 @@
 #include "verifier/object/storage.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
 
 /* Puts the section's name before the cause. The name is the producer's, so it is made harmless. */
@@ -144,6 +145,8 @@ static bool has_machine_code(const struct object_storage *storage, struct error 
 
 bool input_read_object(const struct input *input, struct object *object, struct error *error)
 {
+    static pthread_mutex_t libbfd_lock = PTHREAD_MUTEX_INITIALIZER;
+
     *object = (struct object){0};
     if (input->kind == INPUT_ARCHIVE)
         return fail(error, "an archive, not an object file");
@@ -151,12 +154,21 @@ bool input_read_object(const struct input *input, struct object *object, struct 
         return fail(error, "a shared library, not an object file");
     if (input->kind == INPUT_EXECUTABLE && !input->foreign)
         return fail(error, "a linked program, not an object file");
+    pthread_mutex_lock(&libbfd_lock);
     object->storage = storage_open(input, 0, error);
-    if (object->storage && has_machine_code(object->storage, error) &&
-        read_symbols(object, error) && read_sections(object, error))
-        return true;
-    object_free(object);
-    return false;
+    bool read = object->storage && has_machine_code(object->storage, error) &&
+                read_symbols(object, error) && read_sections(object, error);
+    if (!read)
+        object_free(object);
+    pthread_mutex_unlock(&libbfd_lock);
+    return read;
+}
+
+void object_restore(struct object *object, const struct input *input, void *names)
+{
+    *object = (struct object){.storage = xcalloc(1, sizeof *object->storage)};
+    object->storage->input = input_share(input);
+    object->storage->names = names;
 }
 
 bool object_load(const char *path, struct object *object, struct error *error)

@@ -149,6 +149,7 @@ void storage_free(struct object_storage *storage)
     line_reader_free(storage->lines);
     if (storage->file)
         bfd_close(storage->file);
+    free(storage->names);
     free(storage->symbols);
     ARRAY_FREE(storage->headers.sections);
     input_close(&storage->input);

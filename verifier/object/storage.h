@@ -17,6 +17,7 @@ asection *bfd_section_from_elf_index(bfd *file, unsigned int index);
 struct object_storage {
     struct input input;
     struct headers headers;
+    void *names; /* of a restored object, which has only these, `input` and `lines` */
     bfd *file;
     asymbol **symbols; /* ELF's, without the first; ends with NULL */
     uint32_t symbol_count;
@@ -38,8 +39,6 @@ bfd *libbfd_open(const struct input *input, bfd_format format, flagword flags);
 /* Why libbfd failed, or the first thing that it complained of since it last opened a file. */
 const char *libbfd_problem(void);
 
-/* Another hold on the same bytes, to be closed in its turn. */
-struct input input_share(const struct input *input);
 const char *input_path(const struct input *input);
 
 /* Sets what the name and these SHF_* flags decide about a section. */
