@@ -1,6 +1,7 @@
 /* The gate. ld links into a hidden folder and says what it loaded; that is judged; and only then
    does the output get its name. collect2 runs this program as `real-ld`. */
 #include "config.h"
+#include "verifier/cache/store.h"
 #include "verifier/cli/ld-carry.h"
 #include "verifier/cli/ld-inputs.h"
 #include "verifier/cli/report.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "Usage: certify-ld [--certify-policy=FILE] [LD-ARGUMENT]...\n"
+    "Usage: certify-ld [--certify-policy=FILE] [--certify-no-cache] [LD-ARGUMENT]...\n"
     "Links with " LINKER ", and leaves an output only if all its inputs are accepted.\n"
     "The policy is FILE, or else $CERTIFY_POLICY, or else the default.\n\n"
     "Exit status: 0 linked, 1 violated, 2 bad usage, policy or file, or a failed link,\n"
@@ -185,11 +186,13 @@ static int run_gate(const struct ld_command *command, const struct policy *polic
     struct stage stage;
     struct error error;
 
+    program.cache = command->no_cache ? NULL : store_open(&error);
     program.options.probe = is_probe(policy, command->output);
     int status = stage_open(&stage, command->output, &error)
                      ? link_and_judge(&program, command, &stage)
                      : complain("%s", error.text);
     stage_close(&stage);
+    store_close(program.cache);
     toolchain_free(program.toolchain);
     program_free(&program);
     return status;

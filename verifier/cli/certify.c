@@ -37,7 +37,8 @@ static const struct command commands[] = {
      "  --format FORMAT  text, json or sarif\n"
      "  --jobs N         check N objects at a time (default: one for each processor)\n"
      "  --list-open      list each site that stays open\n"
-     "  --no-cache       accepted; nothing is cached\n\n"
+     "  --no-cache       neither read nor write the cache of interfaces\n"
+     "  @FILE            read more arguments from FILE\n\n"
      "Exit status: 0 accepted, 1 violated, 2 bad usage, policy or file, 3 unproved.\n"},
     {"dump", dump_command, "show an object's code with its types, or its interface", NULL},
     {"annotate", annotate_command, "infer a certificate for an object that has no source", NULL},
@@ -48,6 +49,12 @@ static const struct command commands[] = {
      "Usage: certify policy check FILE...\n"
      "Finds the mistakes in each policy that show without a program.\n\n"
      "Exit status: 0 none, 2 some.\n"},
+    {"cache", cache_command, "show or clear the cache of interfaces",
+     "Usage: certify cache [show|clear]\n"
+     "Shows the cache's folder and size, or removes its entries.\n\n"
+     "  $CERTIFY_CACHE_DIR   the folder (default: $XDG_CACHE_HOME/certify or ~/.cache/certify)\n"
+     "  $CERTIFY_CACHE_SIZE  its limit, such as 500M (default: 2G); 0 turns it off\n\n"
+     "Exit status: 0, or 2 if the cache cannot be used.\n"},
     {.name = "init"},
     {.name = "diff"},
     {.name = "report"},

@@ -5,6 +5,7 @@
 
 #include "verifier/cli/dump.h"
 
+int cache_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int policy_command(int argc, char **argv);

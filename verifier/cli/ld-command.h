@@ -10,7 +10,7 @@ struct ld_command {
     name_list arguments;
     const char *output, *policy, *map, *dependency_file;
     const char *query; /* such as "--version": ld answers it, and links nothing */
-    bool has_inputs;
+    bool has_inputs, no_cache;
     bool cross_references;  /* --cref: they go in the map, or to stdout if none is asked for */
     name_list files;        /* those that the line itself names */
     name_list raw_files;    /* those among them that -b binary turns into data */

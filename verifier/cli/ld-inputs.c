@@ -281,7 +281,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
     loaded = loaded && load_dependencies(&loader);
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
-    return loaded && (!stage->linked || drop_searched_members(program, command, error));
+    return loaded && program_load(program, 0, error) && (!stage->linked || drop_searched_members(program, command, error));
 }
 
 bool named_objects_load(struct program *program, const struct ld_command *command,
@@ -298,7 +298,7 @@ bool named_objects_load(struct program *program, const struct ld_command *comman
             loaded = program_add(program, NULL, &source, error);
         input_close(&source.input);
     }
-    return loaded;
+    return loaded && program_load(program, 0, error);
 }
 
 bool inputs_unchanged(const struct stage *stage, struct error *error)

@@ -12,6 +12,7 @@ enum ld_role {
     ROLE_QUERY,         /* ld answers and stops */
     ROLE_POLICY,
     ROLE_OUTPUT,
+    ROLE_NO_CACHE,
     ROLE_LIBRARY,
     ROLE_SCRIPT,
     ROLE_SYMBOL_LIST, /* a script whose grammar can only list symbols */

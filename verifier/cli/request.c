@@ -1,5 +1,6 @@
 #include "verifier/cli/request.h"
 
+#include "verifier/cache/store.h"
 #include "verifier/link/toolchain.h"
 
 #include <getopt.h>
@@ -40,6 +41,8 @@ static enum exit_status take_option(struct request *request, int option, char **
         return complain("the format is text, json or sarif, not '%s'", optarg);
     else if (option == 'j' && !parse_jobs(optarg, &request->jobs))
         return complain("--jobs needs a positive number, not '%s'", optarg);
+    else if (option == 'n')
+        request->no_cache = true;
     else if (option == 'l')
         request->list_open = true;
     else if (option == ':')
@@ -59,6 +62,7 @@ enum exit_status request_parse(struct request *request, const char *letters, int
     for (size_t i = 0; i < COUNT_OF(all_options); i++)
         if (strchr(letters, all_options[i].val))
             *next++ = all_options[i];
+    expandargv(&argc, &argv);
     for (int option; (option = getopt_long(argc, argv, ":j:", options, NULL)) != -1;)
         if (take_option(request, option, argv) != STATUS_ACCEPTED)
             return STATUS_BAD_INPUT;
@@ -71,15 +75,20 @@ enum exit_status files_open(struct program *program, const struct request *reque
 {
     static const char *main_name = "main";
     enum exit_status status = STATUS_ACCEPTED;
+    problem_list problems = {0};
     struct error error;
 
     *program = (struct program){.policy = policy,
                                 .options = {LINK_FILES, .entries = {&main_name, 1, 1}},
-                                .toolchain = toolchain_create(policy)};
+                                .toolchain = toolchain_create(policy),
+ .cache = request->no_cache ? NULL : store_open(&error)};
     input_limit_resources();
-    for (; *paths; paths++)
-        if (!program_add_file(program, *paths, &error))
-            status = complain("%s", error.text);
+    program_load_files(program, paths, request->jobs, &problems);
+    FOR_EACH (problem, problems) {
+        status = complain("%s", *problem);
+        free(*problem);
+    }
+    ARRAY_FREE(problems);
     if (status == STATUS_ACCEPTED && !program_check(program, request->jobs, &error))
         status = complain("%s", error.text);
     return status;
@@ -87,6 +96,7 @@ enum exit_status files_open(struct program *program, const struct request *reque
 
 void files_close(struct program *program)
 {
+    store_close(program->cache);
     toolchain_free(program->toolchain);
     program_free(program);
 }

@@ -16,7 +16,7 @@ struct request {
     const char *policy;
     enum format format;
     unsigned jobs;
-    bool list_open;
+    bool list_open, no_cache;
     char **operands; /* they end in NULL */
 };
 

@@ -30,6 +30,8 @@ struct unit {
     const struct statement *trust; /* the one that made it trusted */
     char *remark;                  /* why it is refused, where there is more to say; or NULL */
 
+    struct input file; /* of an object that is to be checked, until program_load has read it */
+    char *load_error;  /* why it could not, or NULL */
     struct object object;
     struct library library; /* owns a library's symbols */
     enum certificate_status certificate_status;
@@ -69,6 +71,7 @@ struct program {
     const struct policy *policy;
     struct link_options options;
     struct toolchain *toolchain; /* NULL for LINK_ONE_UNIT */
+    struct store *cache; /* of interfaces, or NULL */
     ARRAY(struct unit) units;    /* in the order in which the linker loads them */
 };
 
@@ -85,7 +88,7 @@ bool source_read_archive(const struct source *source, struct archive *archive, s
 bool source_is_thin_archive(const struct source *archive);
 
 /* Makes a unit of an object, a shared library or a linker script, and decides its standing.
-   `archive` is NULL unless the source is a member. */
+   `archive` is NULL unless the source is a member. An object that is to be checked is not read yet. */
 bool program_add(struct program *program, struct source *archive, struct source *source,
                  struct error *error);
 bool program_add_member(struct program *program, struct source *archive,
@@ -94,8 +97,17 @@ bool program_add_member(struct program *program, struct source *archive,
 /* Adds an object, a shared library, or every member of an archive. */
 bool program_add_file(struct program *program, const char *path, struct error *error);
 
-/* Reads each unit's certificate and checks its code, on up to `jobs` threads; 0 is one for each
-   processor. */
+/* Reads and checks the objects that were left unread, on up to `jobs` threads; 0 is one for each
+   processor. It fails only for one that cannot be read. */
+bool program_load(struct program *program, unsigned jobs, struct error *error);
+
+typedef ARRAY(char *) problem_list;
+
+/* Adds and loads the files at `paths`, which end in NULL, and lists the first problem of each. */
+void program_load_files(struct program *program, char *const *paths, unsigned jobs,
+                        problem_list *problems);
+
+/* Loads the program, and checks the parts of its shared libraries too. */
 bool program_check(struct program *program, unsigned jobs, struct error *error);
 
 void program_free(struct program *program);
@@ -111,6 +123,10 @@ bool program_has_library(const struct program *program, const char *needed);
 
 /* Empties the unit, and makes it STANDING_UNUSED. */
 void unit_drop(struct unit *unit);
+
+/* Trusted ones too in `certify check`, which tells of a `trust` that is needless. */
+bool unit_wants_check(const struct program *program, const struct unit *unit);
+bool unit_read_object(struct unit *unit, const struct input *input, struct error *error);
 
 bool unit_has_code(const struct unit *unit);
 
