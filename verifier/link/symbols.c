@@ -34,12 +34,12 @@ static const char *copy_prefix(struct symbol_table *table, const char *text, con
 
 static hashval_t hash_global(const void *global)
 {
-    return htab_hash_string(((const struct global *)global)->key);
+    return ((const struct global *)global)->hash;
 }
 
 static int global_has_key(const void *global, const void *key)
 {
-    return strcmp(((const struct global *)global)->key, key) == 0;
+    return strcmp((const char *)((const struct global *)global + 1), key) == 0;
 }
 
 struct global *symbols_find(const struct symbol_table *table, const char *name)
@@ -47,17 +47,22 @@ struct global *symbols_find(const struct symbol_table *table, const char *name)
     return htab_find_with_hash(table->globals, name, htab_hash_string(name));
 }
 
-/* "name@@VERSION" is the default version, and so defines "name"; "name@VERSION" does not. */
+/* "name@@VERSION" is the default version, and so defines "name"; "name@VERSION" does not.
+   The key is copied to just after its global, where a lookup finds it in the same cache line. */
 static struct global *intern(struct symbol_table *table, const char *name)
 {
     const char *version = strchr(name, '@');
     const char *plain = version ? copy_prefix(table, name, version) : name;
     const char *key = version && version[1] == '@' ? plain : name;
-    void **slot = htab_find_slot_with_hash(table->globals, key, htab_hash_string(key), INSERT);
+    hashval_t hash = htab_hash_string(key);
+    void **slot = htab_find_slot_with_hash(table->globals, key, hash, INSERT);
 
     if (!*slot) {
-        struct global *global = *slot = allocate(table, sizeof *global);
-        global->key = key;
+        size_t size = strlen(key) + 1;
+        struct global *global = *slot = allocate(table, sizeof *global + size);
+
+        global->key = memcpy(global + 1, key, size);
+        global->hash = hash;
         global->definition.name = plain;
     }
     return *slot;
@@ -141,7 +146,7 @@ static void enter_symbols(struct symbol_table *table, struct unit *unit)
         global->known_to |= 1U << unit->standing;
         if (unit->kind == UNIT_LIBRARY && !global->shared.symbol)
             global->shared = (struct binding){global->definition.name, unit, symbol};
-        if (replaces(table, unit, symbol, global->definition)) {
+        if (symbol->section != SECTION_UNDEFINED && replaces(table, unit, symbol, global->definition)) {
             global->definition.unit = unit;
             global->definition.symbol = symbol;
         }

@@ -22,6 +22,8 @@ struct global {
     struct binding shared;   /* its first definition in a shared library */
     bool shared_has_version; /* so it does not stand in for other versions */
 
+    hashval_t hash; /* of the key */
+
     /* What the audit of a library has seen of its uses. */
     bool bound_inside;
     uint32_t dynamic_symbol; /* or 0 */
