@@ -1,5 +1,5 @@
-/* The input is tried as an entry of the cache, and as the file that the entry is about. What decodes
-   must encode, which follows every pointer in it. */
+/* The input is tried as an entry of the cache, and as the file that the entry is about. What
+   decodes must encode, which follows every pointer in it. */
 #include "verifier/cache/encoding.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -25,11 +25,11 @@
     LIST(findings, code_finding)       \
     LIST(calls, code_call)             \
     LIST(accesses, no_pointers)        \
-    LIST(call_sites, no_pointers) \
-    LIST(values, no_pointers) \
+    LIST(call_sites, no_pointers)      \
+    LIST(values, no_pointers)          \
     LIST(references, no_pointers)      \
     LIST(instructions, no_pointers)    \
-    LIST(system_calls, no_pointers) \
+    LIST(system_calls, no_pointers)    \
     LIST(open, no_pointers)            \
     VALUE(proved)                      \
     VALUE(instruction_count)
@@ -105,26 +105,26 @@ static void *take_items(struct coder *coder, uint32_t *count, size_t item_size)
 #endif
 
 /* What `code_pointers` appends comes after all the items. */
-#define CODE_ARRAY(array, code_pointers)                                                   \
-    do {                                                                                   \
-        __typeof__(*(array).items) item;                                                   \
-        uint32_t count = coder->out ? (array).count : 0;                                   \
-        code_value(coder, &count, sizeof count);                                           \
-        if (!coder->out) {                                                                 \
-            (array).items = take_items(coder, &count, sizeof item);                        \
-            (array).count = (array).capacity = count;                                      \
-            for (uint32_t i = 0; i < count; i++)                                           \
-                code_pointers(coder, &(array).items[i]);                                   \
-            break;                                                                         \
-        }                                                                                  \
-        size_t first = coder->out->count;                                                  \
-        append(coder, count * sizeof item);                                                \
-        for (uint32_t i = 0; i < count && !coder->failed; i++) {                           \
-            item = (array).items[i];                                                       \
-            code_pointers(coder, &item);                                                   \
-            __builtin_clear_padding(&item);                                                \
-            memcpy(coder->out->items + first + i * sizeof item, &item, sizeof item);       \
-        }                                                                                  \
+#define CODE_ARRAY(array, code_pointers)                                             \
+    do {                                                                             \
+        __typeof__(*(array).items) item;                                             \
+        uint32_t count = coder->out ? (array).count : 0;                             \
+        code_value(coder, &count, sizeof count);                                     \
+        if (!coder->out) {                                                           \
+            (array).items = take_items(coder, &count, sizeof item);                  \
+            (array).count = (array).capacity = count;                                \
+            for (uint32_t i = 0; i < count; i++)                                     \
+                code_pointers(coder, &(array).items[i]);                             \
+            break;                                                                   \
+        }                                                                            \
+        size_t first = coder->out->count;                                            \
+        append(coder, count * sizeof item);                                          \
+        for (uint32_t i = 0; i < count && !coder->failed; i++) {                     \
+            item = (array).items[i];                                                 \
+            code_pointers(coder, &item);                                             \
+            __builtin_clear_padding(&item);                                          \
+            memcpy(coder->out->items + first + i * sizeof item, &item, sizeof item); \
+        }                                                                            \
     } while (0)
 
 #define CODE_LIST(member, code_pointers) CODE_ARRAY(whole->member, code_pointers);
@@ -132,7 +132,7 @@ static void *take_items(struct coder *coder, uint32_t *count, size_t item_size)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `member` is a declarator. */
 #define DECLARE(member, ...) __typeof__(whole->member) member;
-#define REQUIRE_ALL_LISTED(members, ...)                                                  \
+#define REQUIRE_ALL_LISTED(members, ...)                                                    \
     _Static_assert(sizeof *whole == sizeof(struct {members(DECLARE, DECLARE) __VA_ARGS__}), \
                    "add the new member to " #members)
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -155,8 +155,8 @@ static void code_signature(struct coder *coder, const struct signature **signatu
     uintptr_t count = coder->certificate->signatures.count, number = (uintptr_t)*signature;
 
     if (coder->out) {
-        number = *signature == &signature_unknown ? count
-                                                  : (number - (uintptr_t)first) / sizeof *first;
+        number =
+            *signature == &signature_unknown ? count : (number - (uintptr_t)first) / sizeof *first;
         coder->failed |= number >= count && *signature != &signature_unknown;
         *signature = as_pointer(number);
     } else {

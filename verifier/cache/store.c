@@ -1,9 +1,9 @@
-/* An entry is one file, named by its key and ending in a tag over its key and contents. It is written
-   in place, with no lock and no sync: whatever a race, a kill or a full disk leaves of it fails the
-   tag. The tag is no defence against a writer; the folder's permissions are.
+/* An entry is one file, named by its key and ending in a tag over its key and contents. It is
+   written in place, with no lock and no sync: whatever a race, a kill or a full disk leaves of it
+   fails the tag. The tag is no defence against a writer; the folder's permissions are.
 
-   The size of the file `tally` is never less than the number of blocks in the entries, since a writer
-   first appends to it. So the folder is read only when it may be over its limit. */
+   The size of the file `tally` is never less than the number of blocks in the entries, since a
+   writer first appends to it. So the folder is read only when it may be over its limit. */
 #include "verifier/cache/store.h"
 
 #include "verifier/base/iberty.h"
@@ -65,7 +65,8 @@ static bool read_limit(uint64_t *limit, struct error *error)
     *limit = strtoull(text, &end, 10);
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
     unsigned shift = unit ? 10 * (unit - units + 1) : 0;
-    if (!isdigit((unsigned char)text[0]) || end[unit != NULL] || *limit > (uint64_t)INT64_MAX >> shift)
+    if (!isdigit((unsigned char)text[0]) || end[unit != NULL] ||
+        *limit > (uint64_t)INT64_MAX >> shift)
         return fail(error, "CERTIFY_CACHE_SIZE is '%s', not a size such as 500M or 2G", text);
     *limit <<= shift;
     return *limit || fail(error, "CERTIFY_CACHE_SIZE is 0");
@@ -77,8 +78,8 @@ static void open_tally(struct store *store)
     struct rlimit largest;
     struct stat status;
 
-    store->tally = openat(store->folder, TALLY, O_WRONLY | O_CREAT | O_APPEND | OPEN_FLAGS,
-                          S_IRUSR | S_IWUSR);
+    store->tally =
+        openat(store->folder, TALLY, O_WRONLY | O_CREAT | O_APPEND | OPEN_FLAGS, S_IRUSR | S_IWUSR);
     if (fstat(store->tally, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink != 1 ||
         getrlimit(RLIMIT_FSIZE, &largest) != 0 ||
         largest.rlim_cur < status.st_size + 2 * blocks_for(store->limit))
@@ -147,7 +148,8 @@ static bool reserve(struct store *store, uint64_t blocks)
         (store->written += blocks * BLOCK_SIZE) > store->allowance)
         return false;
     for (ssize_t added; blocks; blocks -= added)
-        if ((added = write(store->tally, marks, blocks < sizeof marks ? blocks : sizeof marks)) <= 0)
+        if ((added = write(store->tally, marks, blocks < sizeof marks ? blocks : sizeof marks)) <=
+            0)
             return false;
     return true;
 }
@@ -186,11 +188,13 @@ static uint64_t list_entries(const struct store *store, entry_list *entries)
     struct stat status;
 
     for (const struct dirent *found; folder && (found = readdir(folder));) {
-        if (strspn(found->d_name, "0123456789abcdef") != NAME_LENGTH || found->d_name[NAME_LENGTH] ||
+        if (strspn(found->d_name, "0123456789abcdef") != NAME_LENGTH ||
+            found->d_name[NAME_LENGTH] ||
             fstatat(store->folder, found->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         struct listed_entry *entry = ARRAY_PUSH(*entries);
-        *entry = (struct listed_entry){.used = status.st_mtim, .blocks = blocks_for(status.st_size)};
+        *entry =
+            (struct listed_entry){.used = status.st_mtim, .blocks = blocks_for(status.st_size)};
         memcpy(entry->name, found->d_name, NAME_LENGTH);
         blocks += entry->blocks;
     }

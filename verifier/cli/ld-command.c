@@ -158,9 +158,9 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
 
 static bool is_passed_on(enum ld_role role)
 {
-    return role != ROLE_POLICY && role != ROLE_NO_CACHE && role != ROLE_OUTPUT && role != ROLE_MAP &&
-           role != ROLE_PRINT_MAP && role != ROLE_DEPENDENCY_FILE && role != ROLE_PLUGIN &&
-           role != ROLE_PLUGIN_OPTION && role != ROLE_LINKER;
+    return role != ROLE_POLICY && role != ROLE_NO_CACHE && role != ROLE_OUTPUT &&
+           role != ROLE_MAP && role != ROLE_PRINT_MAP && role != ROLE_DEPENDENCY_FILE &&
+           role != ROLE_PLUGIN && role != ROLE_PLUGIN_OPTION && role != ROLE_LINKER;
 }
 
 /* `found` and `index` are getopt's. */

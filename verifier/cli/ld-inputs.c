@@ -281,7 +281,8 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
     loaded = loaded && load_dependencies(&loader);
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
-    return loaded && program_load(program, 0, error) && (!stage->linked || drop_searched_members(program, command, error));
+    return loaded && program_load(program, 0, error) &&
+           (!stage->linked || drop_searched_members(program, command, error));
 }
 
 bool named_objects_load(struct program *program, const struct ld_command *command,

@@ -81,7 +81,7 @@ enum exit_status files_open(struct program *program, const struct request *reque
     *program = (struct program){.policy = policy,
                                 .options = {LINK_FILES, .entries = {&main_name, 1, 1}},
                                 .toolchain = toolchain_create(policy),
- .cache = request->no_cache ? NULL : store_open(&error)};
+                                .cache = request->no_cache ? NULL : store_open(&error)};
     input_limit_resources();
     program_load_files(program, paths, request->jobs, &problems);
     FOR_EACH (problem, problems) {

@@ -1,5 +1,5 @@
-/* Gives a program's units their objects and interfaces, on all threads: from the cache, or else from
-   libbfd and the checker. */
+/* Gives a program's units their objects and interfaces, on all threads: from the cache, or else
+   from libbfd and the checker. */
 #include "verifier/base/heap.h"
 #include "verifier/base/parallel.h"
 #include "verifier/cache/key.h"
@@ -140,7 +140,8 @@ static void complete_units(struct program *program, unsigned jobs, bool in_libra
     uint64_t size = 0;
 
     FOR_EACH (unit, program->units) {
-        if (!(in_libraries ? unit->within && unit_wants_check(program, unit) : !!unit->file.backing))
+        if (!(in_libraries ? unit->within && unit_wants_check(program, unit)
+                           : !!unit->file.backing))
             continue;
         *ARRAY_PUSH(work.units) = unit;
         size += unit->file.size;

@@ -233,8 +233,9 @@ static bool add_source(struct program *program, struct source *source, struct er
         added = fail(error, "%s: %s", source->name,
                      source->input.size ? "not an ELF object or an archive" : "the file is empty");
     else
-        added = fail(error, "%s: checking a linked program is not implemented yet; name its objects",
-                     source->name);
+        added =
+            fail(error, "%s: checking a linked program is not implemented yet; name its objects",
+                 source->name);
     input_close(&source->input);
     return added;
 }

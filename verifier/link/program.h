@@ -71,7 +71,7 @@ struct program {
     const struct policy *policy;
     struct link_options options;
     struct toolchain *toolchain; /* NULL for LINK_ONE_UNIT */
-    struct store *cache; /* of interfaces, or NULL */
+    struct store *cache;         /* of interfaces, or NULL */
     ARRAY(struct unit) units;    /* in the order in which the linker loads them */
 };
 
@@ -88,7 +88,8 @@ bool source_read_archive(const struct source *source, struct archive *archive, s
 bool source_is_thin_archive(const struct source *archive);
 
 /* Makes a unit of an object, a shared library or a linker script, and decides its standing.
-   `archive` is NULL unless the source is a member. An object that is to be checked is not read yet. */
+   `archive` is NULL unless the source is a member. An object that is to be checked is not read yet.
+ */
 bool program_add(struct program *program, struct source *archive, struct source *source,
                  struct error *error);
 bool program_add_member(struct program *program, struct source *archive,

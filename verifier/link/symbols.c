@@ -146,7 +146,8 @@ static void enter_symbols(struct symbol_table *table, struct unit *unit)
         global->known_to |= 1U << unit->standing;
         if (unit->kind == UNIT_LIBRARY && !global->shared.symbol)
             global->shared = (struct binding){global->definition.name, unit, symbol};
-        if (symbol->section != SECTION_UNDEFINED && replaces(table, unit, symbol, global->definition)) {
+        if (symbol->section != SECTION_UNDEFINED &&
+            replaces(table, unit, symbol, global->definition)) {
             global->definition.unit = unit;
             global->definition.symbol = symbol;
         }
