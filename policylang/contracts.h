@@ -31,7 +31,7 @@ struct clause {
     capability_set capabilities;
     bool unless;
     struct expression *expression;
-    place_list places, targets;
+    region_list places, targets;
 };
 
 /* One name's contract. Names that were declared together share its type and clauses. */
@@ -80,13 +80,13 @@ enum syscall_abi {
     SYSCALL_I386
 };
 
-struct system_call {
+struct syscall_contract {
     const char *name;            /* NULL if the number is unknown */
     capability_set capabilities; /* with `syscall` itself; all of them if it is unknown */
     uint32_t abi, number;
 };
 
-struct system_call system_call_numbered(const struct policy *policy, enum syscall_abi abi,
-                                        uint64_t number);
+struct syscall_contract system_call_numbered(const struct policy *policy, enum syscall_abi abi,
+                                             uint64_t number);
 
 #endif

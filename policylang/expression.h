@@ -64,23 +64,23 @@ struct expression {
     uint32_t depth;
 };
 
-enum place_kind {
-    PLACE_VALUE,    /* EXPR */
-    PLACE_RANGE,    /* EXPR[from..to] */
-    PLACE_POINTEE,  /* EXPR[..] */
-    PLACE_STRING,   /* string EXPR */
-    PLACE_VARIADIC, /* ... */
-    PLACE_GLOBAL,   /* global EXPR, which starts with a global's name; it may have a range too */
-    PLACE_MEMBER    /* struct TAG.MEMBER: `expression` is written as if the tag were a variable */
+enum region_kind {
+    REGION_VALUE,    /* EXPR */
+    REGION_RANGE,    /* EXPR[from..to] */
+    REGION_POINTEE,  /* EXPR[..] */
+    REGION_STRING,   /* string EXPR */
+    REGION_VARIADIC, /* ... */
+    REGION_GLOBAL,   /* global EXPR, which starts with a global's name; it may have a range too */
+    REGION_MEMBER    /* struct TAG.MEMBER: `expression` is written as if the tag were a variable */
 };
 
-struct place {
-    enum place_kind kind;
+struct region {
+    enum region_kind kind;
     struct policy_place where;
     struct expression *expression, *from, *to;
 };
 
-typedef ARRAY(struct place) place_list;
+typedef ARRAY(struct region) region_list;
 
 struct c_integer c_type_integer(const struct c_type *type);
 
