@@ -147,9 +147,11 @@ static void add_compilers_options(word_vector *arguments)
     ARRAY_FREE(folders);
 }
 
-bool assembler_rehearse(const char *source, const char *output)
+/* `option` may be NULL. */
+static bool assemble(const char *source, const char *output, const char *warnings,
+                     const char *option)
 {
-    const char *const last[] = {"--keep-locals", "--no-warn", "-o", output, source, NULL};
+    const char *const last[] = {"--keep-locals", warnings, "-o", output, source, option, NULL};
     word_vector arguments = {0};
     struct error ignored;
     int status;
@@ -164,4 +166,14 @@ bool assembler_rehearse(const char *source, const char *output)
 
     ARRAY_FREE(arguments);
     return assembled;
+}
+
+bool assembler_rehearse(const char *source, const char *output)
+{
+    return assemble(source, output, "--no-warn", NULL);
+}
+
+bool assembler_perform(const char *source, const char *output, const char *option)
+{
+    return assemble(source, output, "--fatal-warnings", *option ? option : NULL);
 }

@@ -13,4 +13,8 @@ bool assembler_run(char **arguments, int *status, struct error *error);
    but keeping local labels. False on any failure, which the assembler will meet again. */
 bool assembler_rehearse(const char *source, const char *output);
 
+/* The same, for an object that can stand for the real one: a warning is a failure too. `option` is
+   one more that gcc will give, or is empty. */
+bool assembler_perform(const char *source, const char *output, const char *option);
+
 #endif

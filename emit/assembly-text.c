@@ -26,6 +26,21 @@ void print_without_markers(const struct input *assembly, FILE *output)
     fwrite_unlocked(rest, 1, end - rest, output);
 }
 
+void print_with_places(const struct input *assembly, const size_t *offsets, size_t count,
+                       FILE *output)
+{
+    size_t printed = 0;
+
+    for (size_t place = 0; place < count; place++) {
+        if (offsets[place] <= printed || offsets[place] > assembly->size)
+            continue;
+        fwrite_unlocked(assembly->bytes + printed, 1, offsets[place] - printed, output);
+        fprintf(output, PLACE_PREFIX "%zu:\n", place);
+        printed = offsets[place];
+    }
+    fwrite_unlocked(assembly->bytes + printed, 1, assembly->size - printed, output);
+}
+
 bool has_debug_information(const struct input *assembly)
 {
     return memmem(assembly->bytes, assembly->size, DEBUG_SECTION, strlen(DEBUG_SECTION)) != NULL;

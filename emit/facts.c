@@ -286,6 +286,16 @@ static void read_asm(struct reader *reader)
         *ARRAY_PUSH(reader->certificate->statements) = statement;
 }
 
+static void read_source_call(struct reader *reader)
+{
+    struct source_call call = {.place = take_number(reader)};
+
+    call.inlined = take_number(reader);
+    call.callee = take_word(reader);
+    call.caller = reader->rest ? find_place(reader, unquote(reader->rest)) : nowhere;
+    *ARRAY_PUSH(reader->draft->source_calls) = call;
+}
+
 static void read_site(struct reader *reader, enum site_kind kind)
 {
     struct site_claim site = {take_place(reader), .kind = kind};
@@ -316,7 +326,7 @@ static const struct {
 } other_facts[] = {
     {"object", read_object},     {"function", read_function},     {"signature", read_signature},
     {"type", read_type},         {"targets", read_targets},       {"asm", read_asm},
-    {"profiled", read_profiled}, {"dead-entry", read_dead_entry},
+    {"profiled", read_profiled}, {"dead-entry", read_dead_entry}, {"source-call", read_source_call},
 };
 
 static void read_fact(struct reader *reader)
@@ -366,4 +376,5 @@ void draft_free(struct draft *draft)
 {
     certificate_free(&draft->certificate);
     ARRAY_FREE(draft->names);
+    ARRAY_FREE(draft->source_calls);
 }

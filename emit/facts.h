@@ -2,6 +2,7 @@
 #ifndef CERTIFY_EMIT_FACTS_H
 #define CERTIFY_EMIT_FACTS_H
 
+#include "emit/source-calls.h"
 #include "verifier/format/certificate.h"
 #include "verifier/format/names.h"
 #include "verifier/x86/decode.h"
@@ -9,6 +10,7 @@
 struct draft {
     struct certificate certificate;
     ARRAY(struct type_name) names;
+    source_call_list source_calls;
 };
 
 /* `object` must have kept its local labels; a fact about a place that it lacks is dropped.

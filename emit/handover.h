@@ -8,6 +8,9 @@
 
 #define HANDOVER_START "\t.end\n"
 #define HANDOVER_TRAILER "# Bytes of facts for certify: "
+/* Where certify-emit has made the object already, that follows the certified assembly instead. It
+   starts with a string: the one option that the assembler was given, if any, beyond the usual. */
+#define FINISHED_TRAILER "# Bytes of object for certify: "
 #define HANDOVER_DIGITS 16 /* hexadecimal, and then a newline */
 
 #endif

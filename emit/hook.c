@@ -6,13 +6,16 @@
 #include "emit/producer.h"
 #include "verifier/base/iberty.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct request {
     const char *output;
     const char *source; /* gcc names it last; NULL for a pipe */
-    bool query, quiet;
+    const char *option; /* one that is not of the usual few, or an empty string */
+    bool more_options, query, quiet;
 };
 
 static bool is_one_of(const char *word, const char *const *choices)
@@ -22,12 +25,19 @@ static bool is_one_of(const char *word, const char *const *choices)
     return *choices != NULL;
 }
 
+static void add_option(struct request *request, const char *option)
+{
+    request->more_options = *request->option != '\0';
+    request->option = option;
+}
+
 static struct request read_request(int argc, char **argv)
 {
     static const char *const queries[] = {"--version", "--help", "--target-help", "--dump-config",
                                           NULL};
     static const char *const silencers[] = {"-W", "--no-warn", NULL};
-    struct request request = {.output = "a.out"};
+    static const char *const usual[] = {"--64", "-W", "-msse2avx", NULL};
+    struct request request = {.output = "a.out", .option = ""};
 
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "-o") == 0 && i + 1 < argc)
@@ -36,20 +46,24 @@ static struct request read_request(int argc, char **argv)
             request.output = argv[i] + 2;
         else if (i + 1 == argc && argv[i][0] != '-')
             request.source = argv[i];
+        else if (strcmp(argv[i], "-I") == 0 && i + 1 < argc)
+            i++;
+        else if (!is_one_of(argv[i], usual))
+            add_option(&request, argv[i]);
         request.query |= is_one_of(argv[i], queries);
         request.quiet |= is_one_of(argv[i], silencers);
     }
     return request;
 }
 
-/* Opening a named pipe would take the assembler's input. */
-static bool open_source(const char *path, struct input *source)
+/* Leaves it empty unless it is a regular file: opening a pipe would take the assembler's input. */
+static void open_source(const char *path, struct input *source)
 {
     struct stat status;
     struct error ignored;
 
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           input_open(path, source, &ignored);
+    if (path && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+        input_open(path, source, &ignored);
 }
 
 /* Whether `text` stands `distance` bytes before the source's end. */
@@ -59,19 +73,40 @@ static bool has_near_end(const struct input *source, const char *text, size_t di
            !memcmp(source->bytes + source->size - distance, text, strlen(text));
 }
 
-/* What the plugin handed over, or NULL. The caller frees it. */
-static char *take_facts(const struct input *source)
+/* The bytes that `trailer` counts, if the source ends with it. Otherwise they are NULL. */
+static struct input find_appendix(const struct input *source, const char *trailer)
 {
-    size_t trailer = strlen(HANDOVER_TRAILER) + HANDOVER_DIGITS + 1;
+    size_t length = strlen(trailer) + HANDOVER_DIGITS + 1;
     char digits[HANDOVER_DIGITS + 1] = "";
 
-    if (!has_near_end(source, HANDOVER_TRAILER, trailer))
-        return NULL;
+    if (!has_near_end(source, trailer, length))
+        return (struct input){0};
     memcpy(digits, source->bytes + source->size - HANDOVER_DIGITS - 1, HANDOVER_DIGITS);
 
-    size_t size = strtoull(digits, NULL, 16), end = source->size - trailer;
+    size_t size = strtoull(digits, NULL, 16), end = source->size - length;
 
-    return size > end ? NULL : xmemdup(source->bytes + end - size, size, size + 1);
+    return size > end ? (struct input){0}
+                      : (struct input){source->bytes + end - size, .size = size};
+}
+
+/* Whether the object was assembled as this request would have it. */
+static bool is_as_requested(const struct input *finished, const struct request *request)
+{
+    size_t length = strlen(request->option) + 1;
+
+    return !request->more_options && finished->size > length &&
+           memcmp(finished->bytes, request->option, length) == 0;
+}
+
+static int deliver_object(struct input finished, const struct request *request)
+{
+    size_t length = strlen(request->option) + 1;
+    struct error error;
+
+    finished.bytes += length;
+    finished.size -= length;
+    unlink_if_ordinary(request->output);
+    return write_input(&finished, request->output, &error) ? 0 : complain("%s", error.text);
 }
 
 static bool is_device(const char *path)
@@ -131,14 +166,23 @@ int run_hook(int argc, char **argv)
     expandargv(&argc, &argv);
 
     struct request request = read_request(argc, argv);
-    bool is_readable = open_source(request.source, &source);
 
-    if (request.query || is_device(request.output) ||
-        (is_readable && has_near_end(&source, CERTIFIED_TRAILER, strlen(CERTIFIED_TRAILER)))) {
+    open_source(request.source, &source);
+
+    struct input finished = find_appendix(&source, FINISHED_TRAILER);
+
+    if (finished.bytes && is_as_requested(&finished, &request))
+        return deliver_object(finished, &request);
+    if (finished.bytes && truncate(request.source, finished.bytes - source.bytes) != 0)
+        return complain("%s: %s", request.source, strerror(errno));
+    if (request.query || is_device(request.output) || finished.bytes ||
+        has_near_end(&source, CERTIFIED_TRAILER, strlen(CERTIFIED_TRAILER))) {
         assembler_exec(arguments, &error);
         return complain("%s", error.text);
     }
-    char *facts = is_readable ? take_facts(&source) : NULL;
+
+    struct input handed = find_appendix(&source, HANDOVER_TRAILER);
+    char *facts = handed.bytes ? xmemdup(handed.bytes, handed.size, handed.size + 1) : NULL;
     int status = assemble_and_certify(arguments, &request, facts);
 
     free(facts);

@@ -6,4 +6,7 @@
 #define MARKER_PREFIX ".Lcertify"
 #define MARKER_LINE_START "\t" MARKER_PREFIX
 
+/* With a number, the end of the code that the plugin knows as that place in the source. */
+#define PLACE_PREFIX MARKER_PREFIX "_place"
+
 #endif

@@ -1,8 +1,10 @@
 #include "emit/producer.h"
 
 #include "emit/infer.h"
+#include "emit/source-calls.h"
 #include "verifier/check/check.h"
 #include "verifier/cli/one-unit.h"
+#include "verifier/cli/report.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,21 +16,39 @@ struct decoder *producer_decoder(struct producer *producer)
     return producer->decoder;
 }
 
-/* Most units never need the standard contracts, so they are read on demand. */
-static bool need_policy(struct producer *producer)
+/* Frees the verdict. */
+static enum exit_status deliver(const struct producer *producer, struct verdict *verdict)
 {
-    if (!producer->policy_loaded)
-        producer->policy_faulty =
-            !load_policy(&producer->policy, LIBRARY_FROM_LIBRARY, producer->policy_path);
+    enum exit_status status = verdict_status(verdict);
+
+    if (!producer->report)
+        print_findings(verdict);
+    else if (verdict->findings.count)
+        producer->report(verdict, producer->context);
+    verdict_free(verdict);
+    return status;
+}
+
+bool producer_load_policy(struct producer *producer)
+{
+    if (!producer->policy_loaded &&
+        !read_policies(&producer->policy, LIBRARY_FROM_LIBRARY, producer->policy_path)) {
+        struct verdict verdict;
+
+        verdict_of_mistakes(&producer->policy, &verdict);
+        deliver(producer, &verdict);
+        producer->policy_faulty = true;
+    }
     producer->policy_loaded = true;
     return !producer->policy_faulty;
 }
 
+/* Most units never need the standard contracts, so they are read on demand. */
 static unsigned known_flags(const char *name, void *context)
 {
     struct producer *producer = context;
 
-    return need_policy(producer) ? policy_known_flags(name, &producer->policy) : 0;
+    return producer_load_policy(producer) ? policy_known_flags(name, &producer->policy) : 0;
 }
 
 bool producer_certify(struct producer *producer, const struct object *object, struct draft *draft,
@@ -53,7 +73,7 @@ enum exit_status producer_give_up(const struct producer *producer, const char *n
 
 static bool policy_is_usable(struct producer *producer)
 {
-    return producer->policy_path ? need_policy(producer) : !producer->policy_faulty;
+    return producer->policy_path ? producer_load_policy(producer) : !producer->policy_faulty;
 }
 
 static bool has_audience(const struct producer *producer)
@@ -71,8 +91,21 @@ static const char *name_to_judge(const struct producer *producer, const char *na
     return name;
 }
 
+static enum exit_status judge_checked(struct producer *producer, struct unit *unit,
+                                      const struct draft *draft)
+{
+    struct verdict verdict;
+
+    judge_one_unit(&producer->policy, unit, &verdict);
+    judge_source_calls(&producer->policy, unit, &draft->source_calls, &verdict);
+    FOR_EACH (finding, verdict.findings)
+        if (!producer->enforce || is_probe(&producer->policy, unit->name))
+            finding->severity = SEVERITY_WARNING;
+    return deliver(producer, &verdict);
+}
+
 enum exit_status producer_judge(struct producer *producer, const char *name,
-                                const struct object *object, const struct certificate *certificate)
+                                const struct object *object, const struct draft *draft)
 {
     struct interface interface = {0};
     struct error error;
@@ -82,33 +115,16 @@ enum exit_status producer_judge(struct producer *producer, const char *name,
         return STATUS_BAD_INPUT;
     if (!has_audience(producer))
         return STATUS_ACCEPTED;
-    if (check_object(object, certificate, producer_decoder(producer), &interface, &error))
-        status = judge_one_unit(&producer->policy, producer->enforce, name_to_judge(producer, name),
-                                object, certificate, &interface);
-    else
+    if (check_object(object, &draft->certificate, producer_decoder(producer), &interface, &error)) {
+        struct unit unit =
+            borrowed_unit(name_to_judge(producer, name), object, &draft->certificate, &interface);
+
+        status = judge_checked(producer, &unit, draft);
+    } else {
         status = producer_give_up(producer, name, &error);
+    }
     interface_free(&interface);
     return status;
-}
-
-bool producer_is_content(struct producer *producer, const char *name, const struct object *object,
-                         const struct certificate *certificate)
-{
-    struct interface interface = {0};
-    struct error ignored;
-
-    if (!policy_is_usable(producer))
-        return false;
-    if (!has_audience(producer))
-        return true;
-
-    bool content =
-        check_object(object, certificate, producer_decoder(producer), &interface, &ignored) &&
-        !one_unit_has_findings(&producer->policy, name_to_judge(producer, name), object,
-                               certificate, &interface);
-
-    interface_free(&interface);
-    return content;
 }
 
 enum exit_status producer_annotate(struct producer *producer, const char *name,
@@ -122,7 +138,7 @@ enum exit_status producer_annotate(struct producer *producer, const char *name,
     if ((!facts || facts_read(facts, object, producer_decoder(producer), &draft, &error)) &&
         producer_certify(producer, object, &draft, &additions, &error)) {
         additions.drop_labels = facts;
-        status = producer_judge(producer, name, object, &draft.certificate);
+        status = producer_judge(producer, name, object, &draft);
         if (status == STATUS_ACCEPTED && !object_rewrite(object, &additions, path, &error))
             status = complain("%s: %s", path, error.text);
     } else {

@@ -2,9 +2,12 @@
    the object that was kept by -save-temps in place of the assembly, prints only the certificate. */
 #include "emit/assembler.h"
 #include "emit/assembly-text.h"
+#include "emit/channel.h"
 #include "emit/commands.h"
 #include "emit/driver.h"
+#include "emit/handover.h"
 #include "emit/marker.h"
+#include "emit/messages.h"
 #include "emit/producer.h"
 
 #include <errno.h>
@@ -18,17 +21,85 @@ struct compilation {
     struct producer producer;
     const char *source;      /* the C file's name */
     const char *temporaries; /* how the names of kept files start, or NULL */
-    struct input facts;
-    char *name; /* of the object that it will become */
+    const char *places;      /* the file of their offsets in the assembly */
+    const char *finish;      /* for assembler_perform, if the hook will take an object; or NULL */
+    FILE *channel;           /* to the plugin, or NULL */
+    struct input facts, assembly;
+    char *name;    /* of the object that it will become */
+    bool abridged; /* it was assembled without debug information */
 };
 
-/* An assembly of the unit with its markers, and the certificate that was made from that. */
-struct rehearsal {
-    struct object object;
-    char *facts;
-    struct draft draft;
-    struct additions additions;
-};
+/* It lasts until the process ends, and children inherit it. The caller frees the path. */
+static char *make_memory_file(void)
+{
+    int made = memfd_create("certify", 0);
+    /* It may have taken the number of a standard stream that is closed. */
+    int descriptor = made < 0 ? made : fcntl(made, F_DUPFD, STDERR_FILENO + 1);
+
+    if (descriptor < 0)
+        exit(complain("cannot make a file in memory: %s", strerror(errno)));
+    close(made);
+    return xasprintf("/proc/self/fd/%d", descriptor);
+}
+
+static bool rehearse(const struct input *assembly, bool abridged, const char *object)
+{
+    char *source = make_memory_file();
+    FILE *file = fopen(source, "w");
+
+    if (file && abridged)
+        print_without_debug_information(assembly, file);
+    else if (file)
+        fwrite(assembly->bytes, 1, assembly->size, file);
+
+    bool written = file && !ferror(file);
+    bool assembled = file && fclose(file) == 0 && written && assembler_rehearse(source, object);
+
+    free(source);
+    return assembled;
+}
+
+/* Most units have no finding, so only then is it worth learning where each instruction lies. */
+static void assemble_with_places(const struct compilation *unit, struct object *placed)
+{
+    struct input offsets = {0}, text = {0};
+    struct error ignored;
+    char *object = make_memory_file(), *bytes = NULL;
+    FILE *stream = open_memstream(&bytes, &text.size);
+
+    if (stream && input_open(unit->places, &offsets, &ignored))
+        print_with_places(&unit->assembly, (const size_t *)offsets.bytes,
+                          offsets.size / sizeof(size_t), stream);
+    if (stream && fclose(stream) == 0) {
+        text.bytes = (const uint8_t *)bytes;
+        if (rehearse(&text, unit->abridged, object))
+            object_load(object, placed, &ignored);
+    }
+    input_close(&offsets);
+    free(bytes);
+    free(object);
+}
+
+/* The policy ends before its mistakes, which the plugin is not ready for until later. */
+static void end_policy(const struct compilation *unit)
+{
+    send_policy_files(unit->channel, &unit->producer.policy);
+    putc(MESSAGE_POLICY_END, unit->channel);
+    fflush(unit->channel);
+}
+
+static void report_to_plugin(const struct verdict *verdict, void *context)
+{
+    const struct compilation *unit = context;
+    struct object placed = {0};
+
+    if (unit->assembly.bytes)
+        assemble_with_places(unit, &placed);
+    else
+        end_policy(unit);
+    send_findings(unit->channel, verdict, &placed);
+    object_free(&placed);
+}
 
 /* The real assembly has no markers, so the certificate must not refer to one. */
 static void hide_markers(struct object *object)
@@ -38,93 +109,52 @@ static void hide_markers(struct object *object)
             symbol->name = "";
 }
 
-static bool make_certificate(struct compilation *unit, const char *object_path,
-                             struct rehearsal *made, struct error *error)
+/* If this fails, the hook assembles the text. */
+static void print_finished(const struct compilation *unit, const struct object *object,
+                           struct additions *additions)
 {
-    made->facts = xmemdup(unit->facts.bytes, unit->facts.size, unit->facts.size + 1);
-    if (!object_load(object_path, &made->object, error) ||
-        !facts_read(made->facts, &made->object, producer_decoder(&unit->producer), &made->draft,
-                    error))
-        return false;
-    hide_markers(&made->object);
-    return producer_certify(&unit->producer, &made->object, &made->draft, &made->additions, error);
-}
-
-static bool print_certificate(const struct rehearsal *made, struct error *error)
-{
-    if (!additions_print(&made->object, &made->additions, stdout, error))
-        return false;
-    fputs(CERTIFIED_TRAILER, stdout);
-    return true;
-}
-
-static void rehearsal_free(struct rehearsal *made)
-{
-    additions_free(&made->additions);
-    draft_free(&made->draft);
-    object_free(&made->object);
-    free(made->facts);
-}
-
-static enum exit_status certify_object(struct compilation *unit, const char *path)
-{
-    struct rehearsal made = {0};
-    struct error error;
-    enum exit_status status =
-        make_certificate(unit, path, &made, &error) && print_certificate(&made, &error)
-            ? producer_judge(&unit->producer, unit->name, &made.object, &made.draft.certificate)
-            : producer_give_up(&unit->producer, unit->name, &error);
-
-    rehearsal_free(&made);
-    return status;
-}
-
-/* It lasts until the process ends, and children inherit it. The caller frees the path. */
-static char *make_memory_file(void)
-{
-    int made = memfd_create("certify", 0);
-
-    if (made < 0)
-        return NULL;
-
-    /* It may have taken the number of a standard stream that is closed. */
-    int descriptor = fcntl(made, F_DUPFD, STDERR_FILENO + 1);
-
-    close(made);
-    return descriptor < 0 ? NULL : xasprintf("/proc/self/fd/%d", descriptor);
-}
-
-static bool write_without_debug_information(const struct input *assembly, const char *path)
-{
-    FILE *file = fopen(path, "w");
-
-    if (!file)
-        return false;
-    print_without_debug_information(assembly, file);
-
-    bool written = !ferror(file);
-
-    return fclose(file) == 0 && written;
-}
-
-/* Debug information only gives findings their lines, and most units have no finding. False, with
-   nothing printed, if there is anything to say. */
-static bool certify_quickly(struct compilation *unit, const struct input *assembly,
-                            const char *object_path)
-{
-    char *source = make_memory_file();
-    struct rehearsal made = {0};
+    char *path = make_memory_file();
+    struct input finished = {0};
     struct error ignored;
-    bool done =
-        source && write_without_debug_information(assembly, source) &&
-        assembler_rehearse(source, object_path) &&
-        make_certificate(unit, object_path, &made, &ignored) &&
-        producer_is_content(&unit->producer, unit->name, &made.object, &made.draft.certificate) &&
-        print_certificate(&made, &ignored);
 
-    rehearsal_free(&made);
-    free(source);
-    return done;
+    additions->drop_labels = true;
+    if (object_rewrite(object, additions, path, &ignored) &&
+        input_open(path, &finished, &ignored)) {
+        size_t size = fwrite(unit->finish, 1, strlen(unit->finish) + 1, stdout);
+
+        size += fwrite(finished.bytes, 1, finished.size, stdout);
+        printf(FINISHED_TRAILER "%0*zx\n", HANDOVER_DIGITS, size);
+    }
+    input_close(&finished);
+    free(path);
+}
+
+static enum exit_status certify_object(struct compilation *unit, const char *path, bool is_real)
+{
+    char *facts = xmemdup(unit->facts.bytes, unit->facts.size, unit->facts.size + 1);
+    struct object object = {0};
+    struct draft draft = {0};
+    struct additions additions = {0};
+    struct error error;
+    enum exit_status status;
+    bool certified = object_load(path, &object, &error) &&
+                     facts_read(facts, &object, producer_decoder(&unit->producer), &draft, &error);
+
+    hide_markers(&object);
+    if (certified && producer_certify(&unit->producer, &object, &draft, &additions, &error) &&
+        additions_print(&object, &additions, stdout, &error)) {
+        fputs(CERTIFIED_TRAILER, stdout);
+        status = producer_judge(&unit->producer, unit->name, &object, &draft);
+        if (is_real && status == STATUS_ACCEPTED)
+            print_finished(unit, &object, &additions);
+    } else {
+        status = producer_give_up(&unit->producer, unit->name, &error);
+    }
+    additions_free(&additions);
+    draft_free(&draft);
+    object_free(&object);
+    free(facts);
+    return status;
 }
 
 static bool keep_facts(const struct compilation *unit, struct error *error)
@@ -136,8 +166,7 @@ static bool keep_facts(const struct compilation *unit, struct error *error)
     return kept;
 }
 
-static enum exit_status certify_assembly(struct compilation *unit, const char *path,
-                                         const struct input *assembly)
+static enum exit_status certify_assembly(struct compilation *unit, const char *path)
 {
     bool keep = unit->temporaries && driver_saves_temporaries();
     enum exit_status status = STATUS_ACCEPTED;
@@ -147,17 +176,13 @@ static enum exit_status certify_assembly(struct compilation *unit, const char *p
         return complain("%s", error.text);
 
     char *object = keep ? concat(unit->temporaries, ".certify.obj", NULL) : make_memory_file();
+    bool is_real = unit->finish && assembler_perform(path, object, unit->finish);
 
-    if (!object)
-        return complain("cannot make a file in memory: %s", strerror(errno));
-    print_without_markers(assembly, stdout);
-    /* Under -pipe the real assembler can now get on with it. */
-    fflush(stdout);
-
-    bool done = !keep && has_debug_information(assembly) && certify_quickly(unit, assembly, object);
-
-    if (!done && assembler_rehearse(path, object))
-        status = certify_object(unit, object);
+    print_without_markers(&unit->assembly, stdout);
+    unit->abridged = !is_real && !keep && has_debug_information(&unit->assembly) &&
+                     rehearse(&unit->assembly, true, object);
+    if (is_real || unit->abridged || assembler_rehearse(path, object))
+        status = certify_object(unit, object, is_real);
     free(object);
     return status;
 }
@@ -165,30 +190,41 @@ static enum exit_status certify_assembly(struct compilation *unit, const char *p
 static enum exit_status certify_files(struct compilation *unit, const char *facts_path,
                                       const char *path)
 {
-    struct input code = {0};
     struct error error;
-    enum exit_status status;
 
     if (!input_open(facts_path, &unit->facts, &error))
-        status = complain("%s: %s", facts_path, error.text);
-    else if (!input_open(path, &code, &error))
-        status = complain("%s: %s", path, error.text);
-    else if (code.kind == INPUT_OBJECT)
-        status = certify_object(unit, path);
-    else
-        status = certify_assembly(unit, path, &code);
-    input_close(&unit->facts);
-    input_close(&code);
-    return status;
+        return complain("%s: %s", facts_path, error.text);
+    if (!input_open(path, &unit->assembly, &error))
+        return complain("%s: %s", path, error.text);
+    return unit->assembly.kind == INPUT_OBJECT ? certify_object(unit, path, false)
+                                               : certify_assembly(unit, path);
+}
+
+static enum exit_status serve_plugin(struct compilation *unit, const char *facts_path,
+                                     const char *path)
+{
+    char ready;
+
+    unit->producer.report = report_to_plugin;
+    unit->producer.context = unit;
+    if (unit->producer.policy_path) {
+        if (!producer_load_policy(&unit->producer))
+            return STATUS_BAD_INPUT;
+        send_compiled_policy(unit->channel, &unit->producer.policy);
+        end_policy(unit);
+    }
+    /* The compiler may make no code. */
+    return read(fileno(unit->channel), &ready, 1) == 1 ? certify_files(unit, facts_path, path)
+                                                       : STATUS_ACCEPTED;
 }
 
 static bool read_options(int argc, char **argv, struct compilation *unit)
 {
-    static const struct option options[] = {{"source", required_argument, NULL, 's'},
-                                            {"temporaries", required_argument, NULL, 't'},
-                                            {"policy", required_argument, NULL, 'p'},
-                                            {"quiet", no_argument, NULL, 'q'},
-                                            {0}};
+    static const struct option options[] = {
+        {"source", required_argument, NULL, 's'}, {"temporaries", required_argument, NULL, 't'},
+        {"policy", required_argument, NULL, 'p'}, {"channel", required_argument, NULL, 'c'},
+        {"places", required_argument, NULL, 'l'}, {"finish", required_argument, NULL, 'f'},
+        {"quiet", no_argument, NULL, 'q'},        {0}};
     int option;
 
     opterr = 0;
@@ -199,6 +235,12 @@ static bool read_options(int argc, char **argv, struct compilation *unit)
             unit->temporaries = optarg;
         else if (option == 'p')
             unit->producer.policy_path = optarg;
+        else if (option == 'c')
+            unit->channel = fdopen(atoi(optarg), "w");
+        else if (option == 'l')
+            unit->places = optarg;
+        else if (option == 'f')
+            unit->finish = optarg;
         else if (option == 'q')
             unit->producer.quiet = true;
         else
@@ -221,10 +263,13 @@ int run_unit(int argc, char **argv)
     unit.producer.probe_names[1] = driver_output();
     unit.producer.enforce = unit.producer.policy_path != NULL;
 
-    enum exit_status status = certify_files(&unit, argv[optind], argv[optind + 1]);
+    enum exit_status status =
+        (unit.channel ? serve_plugin : certify_files)(&unit, argv[optind], argv[optind + 1]);
 
     if (fflush(stdout) != 0 || ferror(stdout))
         status = complain("cannot write the assembly: %s", strerror(errno));
+    input_close(&unit.facts);
+    input_close(&unit.assembly);
     producer_free(&unit.producer);
     free(unit.name);
     return status;

@@ -82,15 +82,21 @@ static certify::regset global_registers_written(void)
     return written & globals;
 }
 
+void fact_function_symbol(void)
+{
+    const char *name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(cfun->decl));
+
+    fact_word(name[0] == '*' ? "" : user_label_prefix);
+    fputs(targetm.strip_name_encoding(name), facts_file);
+}
+
 static void write_function(bool from_c)
 {
-    const char *name = get_fnname_from_decl(cfun->decl);
-
     fact_begin("function");
     fact_number(from_c);
     fact_number(was_inlined(cfun->decl));
-    fact_word(name[0] == '*' ? "" : user_label_prefix);
-    fprintf(facts_file, "%s\n", targetm.strip_name_encoding(name));
+    fact_function_symbol();
+    fact_end();
 }
 
 bool definition_describe(void)

@@ -16,4 +16,7 @@ void definition_add_call(rtx_insn *call, unsigned marker, signature *signature);
 
 void definitions_finish(void);
 
+/* The current function's name in the assembly, as the last field of a fact. */
+void fact_function_symbol(void);
+
 #endif

@@ -26,3 +26,14 @@ bool was_inlined(tree function)
     return DECL_POSSIBLY_INLINED(function) || DECL_POSSIBLY_INLINED(DECL_ORIGIN(function)) ||
            inlined_sources.contains(DECL_UID(DECL_ORIGIN(function)));
 }
+
+tree inlined_body(tree block)
+{
+    for (; block && TREE_CODE(block) == BLOCK; block = BLOCK_SUPERCONTEXT(block)) {
+        tree origin = inlined_function_outer_scope_p(block) ? block_ultimate_origin(block) : NULL;
+
+        if (origin && TREE_CODE(origin) == FUNCTION_DECL)
+            return block;
+    }
+    return NULL_TREE;
+}

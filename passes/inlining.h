@@ -10,4 +10,7 @@ void inlining_remember(void);
 /* Whether the function, or a clone of the same source, was inlined anywhere in the unit. */
 bool was_inlined(tree function);
 
+/* The nearest block, from `block` outwards, that is the body of an inlined function; or NULL. */
+tree inlined_body(tree block);
+
 #endif

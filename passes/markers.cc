@@ -3,6 +3,7 @@
 #include "passes/markers.h"
 
 #include "emit/marker.h"
+#include "passes/places.h"
 
 static unsigned marker_count;
 static bool has_marked_asm;
@@ -28,6 +29,7 @@ static void print_end_marker(FILE *file, rtx_insn *insn, rtx *operands, int oper
         fprint_ul(file, end_markers[uid]);
         fputs(ends_in_trap(insn) ? " = . - 1\n" : ":\n", file);
     }
+    place_printed(insn, file);
     if (previous_postscan)
         previous_postscan(file, insn, operands, operand_count);
 }
@@ -88,7 +90,8 @@ unsigned mark_end(rtx_insn *insn)
     *marker = ++marker_count;
     /* GCC calls no hook after a statement that has no operands. */
     if (const char **text = basic_asm_template(insn))
-        replace_template(text, xasprintf("%s\n" MARKER_LINE_START "%u:", *text, *marker));
+        replace_template(text, xasprintf("%s\n" MARKER_LINE_START "%u:\n\t" PLACE_PREFIX "%u:",
+                                         *text, *marker, place_add(INSN_LOCATION(insn))));
     return *marker;
 }
 

@@ -2,13 +2,21 @@
 #include "passes/passes.h"
 
 #include "passes/definitions.h"
+#include "passes/denied-calls.h"
 #include "passes/frame.h"
 #include "passes/inlining.h"
 #include "passes/markers.h"
+#include "passes/places.h"
 #include "passes/sites.h"
 
 #include <context.h>
 #include <tree-pass.h>
+
+static void after_parsing(void *function, void *)
+{
+    if (facts_file)
+        denied_calls_remember((tree)function);
+}
 
 static void after_inlining(void *, void *)
 {
@@ -19,6 +27,7 @@ static void after_inlining(void *, void *)
 static void before_expansion(void)
 {
     frame_remember_variables();
+    denied_calls_describe();
 }
 
 static void after_expansion(void)
@@ -42,6 +51,8 @@ static void before_printing(void)
     describe_receivers(&dead_labels);
     describe_jumps(&dead_labels);
     describe_asm_statements(&dead_labels);
+    if (markers_are_in_asm())
+        places_start();
 }
 
 struct observer : opt_pass {
@@ -96,6 +107,8 @@ void passes_register(const char *plugin_name)
 
         register_callback(plugin_name, PLUGIN_PASS_MANAGER_SETUP, NULL, &info);
     }
+    register_callback(plugin_name, PLUGIN_PRE_GENERICIZE, after_parsing, NULL);
+    register_callback(plugin_name, PLUGIN_GGC_MARKING, places_keep_alive, NULL);
     register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_END, after_inlining, NULL);
     register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, NULL,
                       const_cast<ggc_root_tab *>(frame_roots));

@@ -2,7 +2,6 @@
 #ifndef CERTIFY_PLUGIN_CAPTURE_H
 #define CERTIFY_PLUGIN_CAPTURE_H
 
-/* `policy` is a path, or NULL. */
-void capture_install(const char *plugin_path, const char *policy);
+void capture_install(void);
 
 #endif

@@ -3,6 +3,8 @@
 #include "passes/gcc.h"
 #include "passes/passes.h"
 #include "plugin/capture.h"
+#include "plugin/emitter.h"
+#include "plugin/site-policy.h"
 
 #include <diagnostic-core.h>
 #include <langhooks.h>
@@ -52,7 +54,10 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
     /* The assembler hook certifies other languages, from their code alone. */
     if (lang_GNU_C()) {
         passes_register(plugin->base_name);
-        capture_install(plugin->full_name, policy);
+        capture_install();
     }
+    emitter_configure(plugin->full_name, policy);
+    if (policy)
+        site_policy_install();
     return 0;
 }

@@ -2,19 +2,13 @@
 #ifndef CERTIFY_CLI_ONE_UNIT_H
 #define CERTIFY_CLI_ONE_UNIT_H
 
-#include "verifier/check/interface.h"
-#include "verifier/cli/front.h"
+#include "verifier/link/verdict.h"
 
-/* Prints the findings on stderr. If `enforce` is false they are all warnings, and the status is
-   STATUS_ACCEPTED. `name` is the output's: `object "GLOB"` is matched against it. Source lines
-   come from the object's DWARF, so the file that it was loaded from must still exist. */
-enum exit_status judge_one_unit(const struct policy *policy, bool enforce, const char *name,
-                                const struct object *object, const struct certificate *certificate,
-                                const struct interface *interface);
+/* It only borrows what it is given. `object "GLOB"` is matched against `name`. */
+struct unit borrowed_unit(const char *name, const struct object *object,
+                          const struct certificate *certificate, const struct interface *interface);
 
-/* Whether judge_one_unit would print anything. */
-bool one_unit_has_findings(const struct policy *policy, const char *name,
-                           const struct object *object, const struct certificate *certificate,
-                           const struct interface *interface);
+/* The verdict points into the unit. */
+void judge_one_unit(const struct policy *policy, struct unit *unit, struct verdict *verdict);
 
 #endif

@@ -70,9 +70,9 @@ static void print_finding(const struct finding *finding)
     }
     if (where.file && where.address)
         fprintf(stderr, "  note: this is at %s in %s\n", where.address, where.object);
-    if (finding->repeats)
-        fprintf(stderr, "  note: %u more %s the same cause\n", finding->repeats,
-                finding->repeats == 1 ? "site has" : "sites have");
+    if ((text = repeats_text(finding)))
+        fprintf(stderr, "  note: %s\n", text);
+    free(text);
     if (finding->kind != FINDING_POLICY)
         fprintf(stderr, "  note: %s\n", description->cure);
     whereabouts_free(&where);

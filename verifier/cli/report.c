@@ -128,6 +128,13 @@ char *note_text(const struct note *note)
     return whole;
 }
 
+char *repeats_text(const struct finding *finding)
+{
+    return finding->repeats ? xasprintf("%u more %s the same cause", finding->repeats,
+                                        finding->repeats == 1 ? "site has" : "sites have")
+                            : NULL;
+}
+
 void visit_open_sites(const struct program *program, open_site_visitor *visit, void *context)
 {
     FOR_EACH (unit, program->units) {

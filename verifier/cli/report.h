@@ -35,6 +35,7 @@ static inline bool is_continuation_byte(char byte)
 /* These are plain too, and the caller frees them. */
 char *finding_text(const struct finding *finding);
 char *note_text(const struct note *note);
+char *repeats_text(const struct finding *finding); /* NULL if there are none */
 
 typedef void open_site_visitor(struct site site, enum open_class kind, void *context);
 void visit_open_sites(const struct program *program, open_site_visitor *visit, void *context);

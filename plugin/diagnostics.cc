@@ -1,0 +1,131 @@
+#include "plugin/diagnostics.h"
+#include "emit/channel.h"
+#include "passes/gcc.h"
+#include "passes/inlining.h"
+#include "passes/places.h"
+#include "plugin/emitter.h"
+
+#include <bversion.h>
+#include <diagnostic.h>
+
+struct message_fields {
+    int kind;
+    char *text[FIELD_COUNT];
+};
+
+static bool read_message(FILE *channel, message_fields *message)
+{
+    while ((message->kind = getc(channel)) == MESSAGE_POLICY_END)
+        continue;
+    for (char *&field : message->text) {
+        free(field);
+        field = message->kind == EOF ? NULL : read_field(channel);
+    }
+    return message->kind != EOF;
+}
+
+static location_t locate_in_policy(const message_fields *message)
+{
+    unsigned line = atoi(message->text[FIELD_LINE]), column = atoi(message->text[FIELD_COLUMN]);
+
+    linemap_add(line_table, line_table->depth ? LC_RENAME : LC_ENTER, false,
+                xstrdup(message->text[FIELD_FILE]), line);
+    linemap_line_start(line_table, line, column + 1);
+    return linemap_position_for_column(line_table, column);
+}
+
+/* Code from a system header's macro or wrapper is shown where the programmer used that. */
+static location_t in_users_code(location_t location)
+{
+    tree block = LOCATION_BLOCK(location), body;
+
+    while ((body = inlined_body(block)) &&
+           (DECL_IN_SYSTEM_HEADER(block_ultimate_origin(body)) ||
+            lookup_attribute("artificial", DECL_ATTRIBUTES(block_ultimate_origin(body))))) {
+        location = BLOCK_SOURCE_LOCATION(body);
+        block = BLOCK_SUPERCONTEXT(body);
+    }
+    return set_block(expansion_point_location_if_in_system_header(location), block);
+}
+
+static tree declaration_named(const char *symbol)
+{
+    symtab_node *node = *symbol ? symtab_node::get_for_asmname(get_identifier(symbol)) : NULL;
+
+    return node ? node->ultimate_alias_target()->decl : NULL_TREE;
+}
+
+static place locate(const message_fields *message)
+{
+    const char *number = message->text[FIELD_PLACE];
+    const place *found = *number ? place_numbered(atol(number)) : NULL;
+    tree declaration = declaration_named(message->text[FIELD_SYMBOL]);
+
+    if (*message->text[FIELD_FILE])
+        return {locate_in_policy(message), NULL_TREE, 0};
+    if (!declaration)
+        return {};
+    if (found && found->function == declaration &&
+        LOCATION_LOCUS(found->location) > BUILTINS_LOCATION)
+        return {in_users_code(found->location), declaration, 0};
+    return {DECL_SOURCE_LOCATION(declaration),
+            TREE_CODE(declaration) == FUNCTION_DECL ? declaration : NULL_TREE, 0};
+}
+
+static void make_warnings_errors(bool errors)
+{
+#if BUILDING_GCC_MAJOR >= 14
+    global_dc->set_warning_as_error_requested(errors);
+#else
+    global_dc->warning_as_error_requested = errors;
+#endif
+}
+
+/* False if nothing was shown. -Werror has no say: only the policy decides what fails a build. */
+static bool show(const message_fields *message, location_t location)
+{
+    const char *text = message->text[FIELD_TEXT];
+
+    if (message->kind == MESSAGE_ERROR) {
+        error_at(location, "%s", text);
+        return true;
+    }
+    make_warnings_errors(false);
+
+    bool shown = warning_at(location, 0, "%s", text);
+
+    make_warnings_errors(warnings_are_errors);
+    return shown;
+}
+
+/* Leaves the next finding in `message`, and is false if there is none. */
+static bool report_finding(FILE *channel, message_fields *message)
+{
+    auto_diagnostic_group group;
+    place where = locate(message);
+
+    current_function_decl = where.function;
+
+    bool shown = show(message, where.location);
+
+    while (read_message(channel, message) && message->kind == MESSAGE_NOTE) {
+        location_t own = locate(message).location;
+
+        /* In the finding's block, a note gets no heading of its own. */
+        location_t at = own == UNKNOWN_LOCATION ? where.location
+                                                : set_block(own, LOCATION_BLOCK(where.location));
+        if (shown)
+            inform(at, "%s", message->text[FIELD_TEXT]);
+    }
+    current_function_decl = NULL_TREE;
+    return message->kind != EOF;
+}
+
+void report_diagnostics(FILE *channel)
+{
+    message_fields message = {};
+
+    if (read_message(channel, &message))
+        while (report_finding(channel, &message))
+            continue;
+}
