@@ -133,9 +133,9 @@ static bool save(const struct image *image, const char *path)
 
     if (stat(path, &status) != 0)
         return replace(image, path, default_mode());
-    if (S_ISREG(status.st_mode))
+    if (S_ISREG(status.st_mode) && status.st_nlink > 0)
         return replace(image, path, status.st_mode & ACCESSPERMS);
-    /* /dev/null must be written to, not replaced. */
+    /* /dev/null, or a file in memory, must be written to, not replaced. */
     return write_image(image, fopen(path, "wbe"));
 }
 
