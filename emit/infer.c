@@ -23,6 +23,9 @@ static void observe_access(struct checker *c, const struct access *access)
     behaviour_access(in, access);
     if (!is_described_here(in))
         find_final_system_call(in);
+    in->reads_table |= !access->writes && access->region > ATOM_GOT_SLOT &&
+                       access->region != ATOM_STACK && access->address.index &&
+                       access->reach.high == ABI_WORD - 1;
     in->may_gain_from_ranges |= access->writes && access->region > ATOM_GOT_SLOT &&
                                 (access->address.index || !access->is_certain);
 }
@@ -42,10 +45,28 @@ static bool allocates(const struct machine *m)
     return false;
 }
 
-static bool has_doubts(const struct interface *interface)
+/* Counts the calls and system calls of which ranges might tell more. */
+static int64_t vagueness(const struct interface *interface)
 {
+    int64_t sum = 0;
+
+    FOR_EACH (call, interface->system_calls)
+        sum += !call->numbers.count;
+    FOR_EACH (call, interface->call_sites)
+        sum += call_is_indirect(call) && !call->targets.count ? 2 : 0;
+    FOR_EACH (value, interface->values)
+        sum += value->is_unbounded;
+    return sum;
+}
+
+static bool has_doubts(const struct interface *interface, bool reads_table)
+{
+    FOR_EACH (call, interface->system_calls)
+        if (!call->numbers.count)
+            return true;
     FOR_EACH (site, interface->open)
-        if (site->kind == OPEN_INDIRECT_JUMP || site->kind == OPEN_DYNAMIC_STACK)
+        if (site->kind == OPEN_INDIRECT_JUMP || site->kind == OPEN_DYNAMIC_STACK ||
+            (site->kind == OPEN_INDIRECT_CALL && reads_table))
             return true;
     return interface->findings.count > 1 ||
            (interface->findings.count && interface->findings.items[0].kind != FINDING_FALSE_CLAIM);
@@ -61,10 +82,11 @@ static void observe(struct inference *in)
                                             .leave = behaviour_leave};
 
     behaviour_begin(in);
+    in->reads_table = false;
     in->may_gain_from_ranges =
         in->function->claim.objects.count && in->searcher.checker.graph.has_loops;
     searcher_walk(&in->searcher, &in->function->claim, &observer);
-    in->may_gain_from_ranges |= has_doubts(&in->searcher.scratch);
+    in->may_gain_from_ranges |= has_doubts(&in->searcher.scratch, in->reads_table);
     in->function->needs_alignment |= in->searcher.checker.machine.relies_on_alignment;
 }
 
@@ -112,13 +134,14 @@ static void try_ranges(struct inference *in)
     struct searcher *searcher = &in->searcher;
     struct function_claim *claim = &in->function->claim, coarse = *claim;
     int64_t without = coarse.coarse ? search_shortfall(searcher, claim) : 0;
+    int64_t vague = vagueness(&searcher->scratch);
 
     if (coarse.coarse)
         find_labels_and_objects(in, false);
     if (searcher->checker.graph.has_loops)
         search_ranges(searcher, claim);
     if (coarse.coarse && search_shortfall(searcher, claim) == without &&
-        !allocates(&searcher->checker.machine))
+        vagueness(&searcher->scratch) >= vague && !allocates(&searcher->checker.machine))
         *claim = coarse;
 }
 

@@ -53,6 +53,7 @@ struct inference {
     struct frame_survey frame;
     struct signature behaviour;
     bool may_gain_from_ranges;
+    bool reads_table; /* of words, which may be pointers to functions */
 };
 
 static inline struct inference *inference_of(struct checker *c)

@@ -220,6 +220,6 @@ static void reject_high_stack(struct machine *m)
            "rsp rises into the caller's frame");
 }
 
-const struct observer checker_observer = {check_access,        note_unknown_access,
-                                          note_private_escape, note_code_escape,
-                                          note_straying_stack, reject_high_stack};
+const struct observer checker_observer = {
+    check_access,        note_unknown_access, note_private_escape, note_code_escape,
+    note_straying_stack, reject_high_stack,   note_stack_used};

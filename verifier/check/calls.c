@@ -199,6 +199,7 @@ static void check_callee(struct checker *c, const struct transfer *call, uint32_
     bool takes_x87 = definition && callee.symbol == NO_INDEX && signature_takes_x87(definition);
 
     ADVISE(c, call, call, &callee);
+    note_call_site(c, call, &callee);
     check_direction_and_x87(c, takes_x87 ? X87_RESULTS_UNKNOWN : 0);
     check_defined(c, call->signature->arguments.registers);
     if (callee.symbol != NO_INDEX) {

@@ -15,10 +15,11 @@ static void list_functions(struct checker *c)
     struct interface *interface = c->interface;
 
     FOR_EACH (claim, certificate->functions)
-        *ARRAY_PUSH(interface->functions) = (struct checked_function){
-            .entry = claim->entry,
-            .symbol = NO_INDEX,
-            .signature = &certificate->signatures.items[claim->signature]};
+        *ARRAY_PUSH(interface->functions) =
+            (struct checked_function){.entry = claim->entry,
+                                      .symbol = NO_INDEX,
+                                      .signature = &certificate->signatures.items[claim->signature],
+                                      .stack = {STACK_UNBOUNDED, true, claim->entry}};
     for (uint32_t i = 0; i < object->symbols.count; i++) {
         const struct symbol *symbol = &object->symbols.items[i];
         struct position position = symbol_position(object, i, 0);
@@ -40,6 +41,7 @@ bool check_function(struct checker *c, uint32_t index)
     const struct function_claim *claim = &c->code.certificate->functions.items[index];
 
     checker_move_to(c, claim->entry, index);
+    c->stack = (struct stack_use){STACK_UNBOUNDED, true, claim->entry};
     if (!code_contains(&c->code, claim->entry)) {
         reject(c, FINDING_FALLS_OFF_END);
         return true;
@@ -62,8 +64,11 @@ static void check_code(struct checker *c)
         struct checked_function *function = &c->interface->functions.items[i];
 
         function->references.first = c->interface->references.count;
+        function->call_sites.first = c->interface->call_sites.count;
         if (!check_function(c, i))
             return;
+        function->call_sites.count = c->interface->call_sites.count - function->call_sites.first;
+        function->stack = c->stack;
         function->references.count = c->interface->references.count - function->references.first;
         function->halts = code_contains(&c->code, function->entry) && graph_halts(&c->graph);
     }

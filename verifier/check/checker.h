@@ -6,6 +6,7 @@
 #include "verifier/check/graph.h"
 #include "verifier/check/interface.h"
 #include "verifier/domain/memory.h"
+#include "verifier/domain/probe.h"
 
 struct checker;
 
@@ -43,6 +44,28 @@ struct arrival {
     struct state *state;
     uint32_t first_atom; /* at a loop head: the atoms from here on are its label type's */
     uint32_t back_edges_met;
+    struct span trails; /* the nodes that it has opened */
+    struct probe probe;
+};
+
+/* What can be told only once the function's loops have been walked. */
+struct pending_value {
+    uint32_t owner; /* in the interface's call sites, or in its system calls */
+    uint32_t trail;
+    uint8_t role; /* an argument's enum reg, or one of those below */
+};
+
+enum {
+    ROLE_TARGET = REG_COUNT,
+    ROLE_SYSTEM_CALL
+};
+
+struct pending_depth {
+    struct position site;
+    int64_t offset;
+    uint32_t atom;
+    uint32_t inequality; /* the state's */
+    uint32_t call;       /* the call site whose depth it is, or NO_INDEX */
 };
 
 struct checker {
@@ -59,6 +82,9 @@ struct checker {
     uint32_t first_finding;
     bool has_given_up, has_met_loop, has_all_pins;
     ARRAY(struct slot) pins; /* saves that stay put at every call, for the sake of longjmp */
+    struct stack_use stack;
+    ARRAY(struct pending_value) pending_values;
+    ARRAY(struct pending_depth) pending_depths;
 
     /* The instruction being checked. */
     const struct node *node;
@@ -89,6 +115,17 @@ __attribute__((format(printf, 4, 5))) void report(struct checker *c, enum findin
                                                   enum severity severity, const char *note, ...);
 void note_reference(struct checker *c, const struct callee *target, bool calls);
 void note_addresses(struct checker *c, const struct placed_instruction *at);
+
+/* values.c: what calls are given. The last completes the function's. */
+void note_call_site(struct checker *c, const struct transfer *call, const struct callee *callee);
+void note_system_call(struct checker *c, const struct placed_instruction *at, bool is_reached);
+void settle_values(struct checker *c);
+
+/* depth.c: how deep the stack goes. Likewise. */
+void note_stack_used(struct machine *m, uint32_t atom, int64_t offset);
+void note_call_depth(struct checker *c, uint32_t call);
+void note_stack_lost(struct checker *c);
+void settle_depths(struct checker *c);
 
 static inline void checker_move_to(struct checker *c, struct position position, uint32_t function)
 {
@@ -121,7 +158,8 @@ static inline void settle(struct checker *c, enum open_class kind, bool is_prove
         leave_open(c, kind);
 }
 
-static inline void note_instruction(struct checker *c, const struct placed_instruction *at)
+static inline void note_instruction(struct checker *c, const struct placed_instruction *at,
+                                    bool is_reached)
 {
     const struct form *form = at->decoded.form;
     uint32_t *user = &c->mnemonic_users[!!(form->classes & CLASS_PRIVILEGED)][form->mnemonic];
@@ -133,6 +171,8 @@ static inline void note_instruction(struct checker *c, const struct placed_instr
     *user = c->here.function + 2;
     if ((uintptr_t)at->on_displacement | (uintptr_t)at->on_immediate | form->memory.rip_relative)
         note_addresses(c, at);
+    if (form->classes & (CLASS_SYSTEM_CALL | CLASS_I386_SYSTEM_CALL))
+        note_system_call(c, at, is_reached);
 }
 
 /* accesses.c */

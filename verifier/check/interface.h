@@ -4,6 +4,7 @@
 #define CERTIFY_CHECK_INTERFACE_H
 
 #include "verifier/base/findings.h"
+#include "verifier/domain/known.h"
 #include "verifier/format/certificate.h"
 
 /* Where something is, and on behalf of which function it runs. */
@@ -71,28 +72,6 @@ struct reference {
     struct position target; /* if `symbol` is NO_INDEX; GCC may bias an address out of its object */
     bool calls;
     bool is_unavoidable; /* the function cannot return unless this call does */
-};
-
-enum known_kind {
-    KNOWN_NUMBER,    /* its low `width` bytes, unsigned, lie in [low, high] */
-    KNOWN_PARAMETER, /* all that the register `parameter` held on entry to the function */
-    KNOWN_ADDRESS,   /* the base plus `low` */
-    /* The word that lay at the base plus an offset in [low, high]. If the index has no known
-       bound, `is_unbounded` is set, and both are the offset for an index of 0. */
-    KNOWN_LOAD
-};
-
-/* One thing that a register may hold. A list of them for one register is complete: the register
-   holds one of them in every run. An empty list says nothing. */
-struct known_value {
-    int64_t low, high;
-    /* The base is the global `symbol` or, if that is NO_INDEX, the start of `section`. */
-    uint32_t symbol, section;
-    uint8_t kind;      /* enum known_kind */
-    uint8_t argument;  /* in a call's `arguments`: the enum reg that holds it */
-    uint8_t parameter; /* enum reg */
-    uint8_t width;     /* 4 or 8; only a number has 4 */
-    bool is_unbounded;
 };
 
 /* A call or a tail call in reached code. One through a pointer that can have only one value, or

@@ -6,6 +6,7 @@
 #include "verifier/domain/escape.h"
 #include "verifier/domain/merge.h"
 #include "verifier/domain/slots.h"
+#include "verifier/domain/trail.h"
 
 static void fail_label(struct checker *c, const struct label_failure *failure)
 {
@@ -80,6 +81,14 @@ static struct value as_loaded(struct machine *m, struct value value, unsigned si
     return size < 8 && value.width ? value_extend(m, value, size, UPPER_ZERO) : value;
 }
 
+/* For a place that may hold anything. Its trail goes on, to be checked at the back edges. */
+static struct value forgotten(struct machine *m, struct value entering)
+{
+    struct value hidden = value_hide(m, m->state, entering);
+
+    return hidden.width ? hidden : value_on_trail(trail_of(m, entering), 0);
+}
+
 static struct value typed_pointer(struct machine *m, struct value entering,
                                   const struct typed_place *place)
 {
@@ -114,7 +123,7 @@ static struct value typed_value(struct machine *m, struct value entering,
     if (place->type == TYPE_POINTER)
         return typed_pointer(m, entering, place);
     if (place->type == TYPE_ANY || value_region(m, entering) != ATOM_NUMBER)
-        return value_hide(m, m->state, entering);
+        return forgotten(m, entering);
     if (value_is_constant(entering) && entering.offset == (int32_t)entering.offset) {
         integer.flags = ATOM_HAS_WITNESS;
         integer.witness = (int32_t)entering.offset;
@@ -171,7 +180,7 @@ static void apply_label(struct checker *c, const struct label_type *label)
     for (regset changed = label->changed; changed;) {
         struct value *held = &s->reg[regset_take(&changed)];
 
-        *held = value_tainted(value_hide(m, s, *held), held->taint & TAINT_UNDEFINED);
+        *held = value_tainted(forgotten(m, *held), held->taint & TAINT_UNDEFINED);
     }
     for (regset undefined = label->undefined; undefined;)
         s->reg[regset_take(&undefined)].taint |= TAINT_UNDEFINED;
@@ -181,6 +190,14 @@ static void apply_label(struct checker *c, const struct label_type *label)
         s->x87_depth = X87_DEPTH_UNKNOWN;
     if (label->flags & LABEL_X87_VARIES)
         s->x87_depth = X87_DEPTH_VARIES;
+}
+
+/* A later turn may have given a value to what holds nothing now, or another value. */
+static void open_place(struct machine *m, struct value *held)
+{
+    held->taint &= TAINT_UNDEFINED;
+    if (!held->width && held->offset)
+        held->offset = trail_open(m, held->offset);
 }
 
 void enter_loop(struct checker *c, struct position head, struct arrival *arrival)
@@ -196,14 +213,16 @@ void enter_loop(struct checker *c, struct position head, struct arrival *arrival
     ADVISE(c, loop, head);
     slots_forget_dynamic(m);
     arrival->first_atom = m->atoms.count;
+    arrival->probe = (struct probe){s->reg[GPR_RSP], s->inequality};
     if (label)
         apply_label(c, label);
-    /* A later turn may have given a value to what holds nothing now. */
+    arrival->trails.first = m->trails.count;
     for (enum reg reg = 0; reg < GPR_COUNT; reg++)
-        s->reg[reg].taint &= TAINT_UNDEFINED;
+        open_place(m, &s->reg[reg]);
     for (uint32_t i = 0; i < s->slot_count; i++)
-        s->slots[i].value.taint &= TAINT_UNDEFINED;
-    s->bounds.count = 0;
+        open_place(m, &s->slots[i].value);
+    arrival->trails.count = m->trails.count - arrival->trails.first;
+    s->bounds.count = s->inequality = 0;
     s->flags.width = s->flags.taint = 0;
     s->compared.size = 0;
 }
@@ -228,6 +247,8 @@ static void check_place(struct checker *c, struct label_failure *failure, uint32
 {
     bool is_fit = fits(&c->machine, failure->found, failure->expected, first_atom);
 
+    if (!failure->expected.width && failure->expected.offset)
+        trail_add(&c->machine, failure->expected.offset, failure->found);
     failure->is_only_undefined = is_fit;
     if (!is_fit || failure->found.taint & ~failure->expected.taint & TAINT_UNDEFINED)
         fail_label(c, failure);

@@ -28,6 +28,14 @@ static bool is_repeat(const struct checker *c, enum finding_kind kind, enum seve
     return false;
 }
 
+/* Whether the walk still tells where rsp and control are, if the finding is waived. */
+static bool spares_stack(enum finding_kind kind)
+{
+    return kind == FINDING_STACK_MISALIGNED || kind == FINDING_DIRECTION_FLAG ||
+           kind == FINDING_X87_STACK || kind == FINDING_GARBAGE_ADDRESS ||
+           kind == FINDING_READONLY_STORE || kind == FINDING_OBJECT_BOUNDS;
+}
+
 void report(struct checker *c, enum finding_kind kind, enum severity severity, const char *note,
             ...)
 {
@@ -38,6 +46,8 @@ void report(struct checker *c, enum finding_kind kind, enum severity severity, c
     char *text = note ? xvasprintf(note, arguments) : NULL;
 
     va_end(arguments);
+    if (severity != SEVERITY_WARNING && !spares_stack(kind))
+        note_stack_lost(c);
     if (is_repeat(c, kind, severity, text))
         free(text);
     else

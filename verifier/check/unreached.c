@@ -49,7 +49,7 @@ static void note_unreached_instruction(struct checker *c, const struct placed_in
     struct callee callee;
 
     c->here.position = at->start;
-    note_instruction(c, at);
+    note_instruction(c, at, false);
     if ((control == CONTROL_CALL || control == CONTROL_JUMP || control == CONTROL_BRANCH) &&
         direct_target(&c->code, at, &callee))
         note_reference(c, &callee, true);

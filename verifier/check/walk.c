@@ -5,6 +5,7 @@
 #include "verifier/domain/bounds.h"
 #include "verifier/domain/call.h"
 #include "verifier/domain/merge.h"
+#include "verifier/domain/trail.h"
 
 /* Nodes and edges, for each byte of code. Ordinary code needs about a third of one. */
 enum {
@@ -34,6 +35,8 @@ void checker_free(struct checker *c)
     ARRAY_FREE(c->spare_states);
     ARRAY_FREE(c->arrivals);
     ARRAY_FREE(c->pins);
+    ARRAY_FREE(c->pending_values);
+    ARRAY_FREE(c->pending_depths);
     graph_free(&c->graph);
     code_free(&c->code);
     machine_free(&c->machine);
@@ -86,7 +89,11 @@ static void arrive(struct checker *c, const struct block *from, uint32_t to)
 
     if (block->rank <= from->rank) {
         check_back_edge(c, start_of(&c->graph, block), arrival);
+        if (block->back_edges == 1)
+            probe_find_floor(&c->machine, &arrival->probe, arrival->state->reg[GPR_RSP],
+                             arrival->first_atom);
         if (++arrival->back_edges_met == block->back_edges) {
+            trails_close(&c->machine, arrival->trails);
             give_back(c, arrival->state);
             arrival->state = NULL;
         }
@@ -102,7 +109,11 @@ static void arrive(struct checker *c, const struct block *from, uint32_t to)
 
 static void assume_branch(struct checker *c, enum condition condition)
 {
+    if (!c->machine.state->flags.width)
+        return;
     assume_condition(&c->machine, condition);
+    if (condition == CONDITION_NOT_EQUAL)
+        probe_assume_unequal(&c->machine);
     if (condition == CONDITION_EQUAL && c->machine.state->reg[GPR_RSP].base != ATOM_CFA)
         stack_assume_equal(&c->machine);
 }
@@ -285,7 +296,7 @@ static void walk_block(struct checker *c, const struct block *block)
         if (has_asm)
             enter_instruction_of_unit_with_asm(c);
         if (form->length) {
-            note_instruction(c, &node->at);
+            note_instruction(c, &node->at, true);
             step(&c->machine, &node->at);
         }
         if (form->writes & kept_vectors)
@@ -316,7 +327,8 @@ static void begin_function(struct checker *c, const struct function_claim *claim
     c->here = (struct location){claim->entry, index};
     c->first_finding = c->interface->findings.count;
     c->has_given_up = c->has_met_loop = c->has_all_pins = false;
-    c->pins.count = 0;
+    c->pins.count = c->pending_values.count = c->pending_depths.count = 0;
+    c->stack = (struct stack_use){.site = claim->entry};
     c->machine.guards_saves = c->in_c = claim->from_c;
     ARRAY_RESERVE(c->arrivals, blocks);
     c->arrivals.count = blocks;
@@ -358,6 +370,9 @@ void walk_function(struct checker *c, const struct function_claim *claim, uint32
     c->interface->instruction_count += c->graph.nodes.count;
     if (c->has_given_up || c->graph.work > c->budget)
         report(c, FINDING_BUDGET, SEVERITY_UNPROVED, NULL);
+    if (!c->has_given_up)
+        settle_values(c);
+    settle_depths(c);
     if (m->relies_on_alignment && !(c->signature->flags & SIGNATURE_ALIGNED))
         report(c, FINDING_FALSE_CLAIM, SEVERITY_VIOLATED,
                "the function needs an aligned stack, and its signature does not say so");

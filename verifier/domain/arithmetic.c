@@ -3,6 +3,7 @@
 #include "verifier/domain/bounds.h"
 #include "verifier/domain/escape.h"
 #include "verifier/domain/stack.h"
+#include "verifier/domain/trail.h"
 
 static struct value whole_form(struct value value)
 {
@@ -23,8 +24,11 @@ struct value value_widen(struct machine *m, struct value value)
 {
     if (value.width == 8)
         return value;
-    if (value.upper == UPPER_UNKNOWN)
-        return value_tainted(value_fresh(m, RANGE_ALL, 0), value.taint);
+    if (value.upper == UPPER_UNKNOWN) {
+        struct atom atom = {.range = RANGE_ALL, .owner = trail_of(m, value)};
+
+        return value_tainted(value_at(atom_create(m, atom), 0), value.taint);
+    }
 
     struct range possible = range_of_width(value.width, value.upper == UPPER_SIGN);
 
@@ -37,6 +41,8 @@ struct value value_widen(struct machine *m, struct value value)
     if (is_signed_table_entry(m, value)) {
         atom.kind = ATOM_SIGNED_TABLE_ENTRY;
         atom.owner = atom_of(m, value.base)->owner;
+    } else {
+        atom.owner = trail_of(m, value);
     }
     return value_tainted(value_at(atom_create(m, atom), 0), value.taint);
 }
@@ -45,6 +51,8 @@ struct value value_extend(struct machine *m, struct value value, unsigned bytes,
 {
     bool is_signed = upper == UPPER_SIGN;
 
+    if (!value.width)
+        value.offset = trail_narrowed(value.offset, bytes);
     if (bytes == 8 || (value.width < bytes && upper == UPPER_UNKNOWN && value.upper == upper))
         return value;
     if (value.width < bytes) {

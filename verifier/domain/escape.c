@@ -43,8 +43,10 @@ void value_escape(struct machine *m, struct value value)
     if (!is_private(m, &place))
         return;
     m->observer->private_escape(m, &place);
-    if (place.has_witness)
+    if (place.has_witness) {
         slots_blur(m, place.area, range_of(place.witness));
+        stack_use(m, place.area, place.witness);
+    }
 }
 
 struct value value_hide(struct machine *m, const struct state *s, struct value value)

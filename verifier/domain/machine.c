@@ -2,6 +2,8 @@
 
 #include "verifier/base/iberty.h"
 #include "verifier/domain/slots.h"
+#include "verifier/domain/stack.h"
+#include "verifier/domain/trail.h"
 
 void machine_init(struct machine *m, const struct object *object, const struct observer *observer)
 {
@@ -15,12 +17,15 @@ void machine_init(struct machine *m, const struct object *object, const struct o
     m->atoms.items[ATOM_CFA] = (struct atom){.kind = ATOM_STACK,
                                              .alignment = __builtin_ctz(ABI_STACK_ALIGNMENT),
                                              .flags = ATOM_ALIGNED_BY_CALLER};
+    trails_init(m);
 }
 
 void machine_free(struct machine *m)
 {
     ARRAY_FREE(m->atoms);
     ARRAY_FREE(m->table_reads);
+    ARRAY_FREE(m->trails);
+    ARRAY_FREE(m->inequalities);
     free(m->address_atoms);
 }
 
@@ -42,8 +47,9 @@ void machine_enter(struct machine *m, const struct certificate *certificate,
 {
     const struct signature *signature = &certificate->signatures.items[function->signature];
 
-    m->atoms.count = FIXED_ATOM_COUNT;
-    m->table_reads.count = 0;
+    m->atoms.count = m->trails.count = FIXED_ATOM_COUNT;
+    m->table_reads.count = m->inequalities.count = 0;
+    m->deepest = 0;
     m->object_count = function->objects.count;
     m->objects = m->object_count ? &certificate->objects.items[function->objects.first] : NULL;
     m->argument_bytes = signature->stack_bytes;
@@ -55,11 +61,14 @@ void machine_enter(struct machine *m, const struct certificate *certificate,
         state->x87_depth = X87_DEPTH_UNKNOWN;
     for (enum reg reg = 0; reg < GPR_COUNT; reg++) {
         bool is_followed = !m->is_coarse || !regset_has(signature->clobbers, reg);
+        unsigned taint = entry_taint(signature, reg);
 
         state->reg[reg] =
-            value_tainted(is_followed ? value_of_entry_register(reg) : value_unknown(0),
-                          entry_taint(signature, reg));
+            is_followed ? value_tainted(value_of_entry_register(reg), taint)
+                        : value_on_trail(taint ? NO_TRAIL : trail_of_entry_register(reg), taint);
     }
+    stack_use(m, ATOM_CFA, -ABI_WORD);
+    stack_use_objects(m, ATOM_CFA);
     if (!frame_is_exposed(m, ATOM_CFA, -ABI_WORD, ABI_WORD))
         slots_write(m, ATOM_CFA, -ABI_WORD, ABI_WORD, value_at(ATOM_RETURN_ADDRESS, 0));
 }

@@ -3,6 +3,7 @@
 #ifndef CERTIFY_DOMAIN_MACHINE_H
 #define CERTIFY_DOMAIN_MACHINE_H
 
+#include "verifier/domain/known.h"
 #include "verifier/domain/state.h"
 #include "verifier/format/certificate.h"
 #include "verifier/x86/semantics.h"
@@ -23,6 +24,9 @@ struct observer {
     void (*stack_may_stray)(struct machine *);
     /* rsp is so high that a signal would overwrite the caller's frame. */
     void (*stack_too_high)(struct machine *);
+    /* The stack is in use down to this offset from a stack atom, or to who knows where if that is
+       NO_ATOM. What lies above `deepest` is not told. */
+    void (*stack_used)(struct machine *, uint32_t atom, int64_t offset);
 };
 
 /* A load from a section, at `start` plus a multiple of `stride` that lies in `offsets`. */
@@ -32,6 +36,25 @@ struct table_read {
     int64_t start;
     struct range offsets;
     uint64_t stride;
+    uint32_t trail; /* of what it gives */
+};
+
+enum trail_kind {
+    TRAIL_END,
+    TRAIL_JOIN, /* either branch */
+    TRAIL_SAME  /* the first branch */
+};
+
+struct trail_node {
+    enum trail_kind kind;
+    uint32_t first, second;
+    struct known_value end;
+};
+
+/* A branch has shown that these stack addresses differ, and rsp was the first. */
+struct inequality {
+    struct value rsp, limit;
+    int64_t margin; /* so rsp's atom is at least this far above the low end of its range */
 };
 
 struct machine {
@@ -39,6 +62,8 @@ struct machine {
     const struct observer *observer;
     ARRAY(struct atom) atoms;
     ARRAY(struct table_read) table_reads;
+    ARRAY(struct trail_node) trails;
+    ARRAY(struct inequality) inequalities;
     uint32_t *address_atoms; /* hints, by section, symbol and GOT slot, that keep those unique */
 
     const struct frame_object *objects;
@@ -50,6 +75,7 @@ struct machine {
     bool is_coarse;
 
     bool relies_on_alignment; /* of the stack that the function was given */
+    int64_t deepest;          /* the lowest offset from the CFA that the observer has been told */
 
     struct state *state;
     struct value temporary[TEMPORARY_COUNT];
@@ -96,15 +122,6 @@ static inline enum atom_kind value_region(const struct machine *m, struct value 
     if (kind < ATOM_HIDDEN || value.width != 8 || atom_of(m, value.index)->kind >= kind)
         return ATOM_NUMBER;
     return kind;
-}
-
-/* What a coarse machine keeps of a value. */
-static inline struct value value_coarsened(const struct machine *m, struct value value)
-{
-    bool is_number = value.base >= FIXED_ATOM_COUNT ? atom_of(m, value.base)->kind < ATOM_HIDDEN
-                                                    : !value.base && value.index;
-
-    return is_number ? value_unknown(value.taint) : value;
 }
 
 /* Whether the linker may bind the symbol to something other than its own definition's bytes. */

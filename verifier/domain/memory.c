@@ -4,6 +4,7 @@
 #include "verifier/domain/bounds.h"
 #include "verifier/domain/escape.h"
 #include "verifier/domain/slots.h"
+#include "verifier/domain/trail.h"
 
 /* Beyond this many bytes, a range is that of a type and not of a bounds check. */
 enum {
@@ -58,7 +59,7 @@ static enum frame_fit fit_varying(const struct machine *m, const struct access *
 }
 
 /* Nearly all frame accesses are at a fixed place, in a frame that has no other areas. */
-static bool locate_simply(const struct machine *m, struct access *access)
+static bool locate_simply(struct machine *m, struct access *access)
 {
     struct value address = access->address, rsp = m->state->reg[GPR_RSP];
     uint64_t plain = value_at(ATOM_CFA, 0).bits;
@@ -71,10 +72,24 @@ static bool locate_simply(const struct machine *m, struct access *access)
     access->region = ATOM_STACK;
     access->place = (struct stack_place){ATOM_CFA, range_of(offset), true, offset};
     access->fit = FIT_INSIDE;
+    stack_use(m, ATOM_CFA, offset);
     return true;
 }
 
-static void locate_generally(const struct machine *m, struct access *access)
+/* An open access misses private bytes, so only frame objects are left for it, if there are any. */
+static void use_stack(struct machine *m, const struct access *access)
+{
+    struct value rsp = m->state->reg[GPR_RSP];
+
+    if (is_fixed(access) || access->fit == FIT_INSIDE)
+        stack_use(m, access->place.area, frame_bytes(access).low);
+    else if (!m->object_count && stack_area(m, m->state) &&
+             !(atom_of(m, access->place.area)->flags & ATOM_DYNAMIC) &&
+             stack_may_be_below(m, m->state, access->place.area, frame_bytes(access).low, 0))
+        stack_use(m, rsp.base, range_add(range_of(rsp.offset), range_of(-ABI_RED_ZONE)).low);
+}
+
+static void locate_generally(struct machine *m, struct access *access)
 {
     access->region = value_region(m, access->address);
     if (!is_in_frame(access))
@@ -82,9 +97,10 @@ static void locate_generally(const struct machine *m, struct access *access)
     access->place = stack_locate(m, m->state, access->address);
     access->fit = is_fixed(access) ? fit_extent(m, access->place.area, frame_bytes(access))
                                    : fit_varying(m, access);
+    use_stack(m, access);
 }
 
-static inline void locate(const struct machine *m, struct access *access)
+static inline void locate(struct machine *m, struct access *access)
 {
     if (!locate_simply(m, access))
         locate_generally(m, access);
@@ -98,6 +114,11 @@ static struct range loadable(unsigned size)
     return size == 8 ? RANGE_ALL : range_of_width(size, false);
 }
 
+static struct value loaded(struct machine *m, unsigned size, uint32_t trail)
+{
+    return value_at(atom_create(m, (struct atom){.range = loadable(size), .owner = trail}), 0);
+}
+
 static struct value load_from_frame(struct machine *m, const struct stack_place *place,
                                     unsigned size)
 {
@@ -108,13 +129,14 @@ static struct value load_from_frame(struct machine *m, const struct stack_place 
 
     if (value.width)
         return value_extend(m, value, size, UPPER_ZERO);
-    value = value_tainted(value_fresh(m, loadable(size), 0), value.taint);
+    value = value_tainted(loaded(m, size, trail_narrowed(value.offset, size)), value.taint);
     if (slot && slot->size == size && !m->is_coarse)
         slot->value = value;
     return value;
 }
 
-static struct value load_from_section(struct machine *m, struct value address, unsigned size)
+static struct value load_from_section(struct machine *m, struct value address, unsigned size,
+                                      uint32_t trail)
 {
     struct value stepping = {.index = address.index, .scale = address.scale, .width = 8};
 
@@ -123,7 +145,8 @@ static struct value load_from_section(struct machine *m, struct value address, u
                             .size = size,
                             .start = address.offset,
                             .offsets = displacement_range(m, m->state, stepping),
-                            .stride = (uint64_t)1 << value_alignment(m, stepping)};
+                            .stride = (uint64_t)1 << value_alignment(m, stepping),
+                            .trail = trail};
     return value_at(atom_create(m, (struct atom){.range = loadable(size),
                                                  .owner = m->table_reads.count - 1,
                                                  .kind = ATOM_TABLE_ENTRY}),
@@ -140,12 +163,16 @@ static struct value load_located(struct machine *m, const struct access *access,
     if (access->region == ATOM_STACK && is_fixed(access) &&
         range_within(frame_bytes(access), FRAME_OFFSETS))
         return load_from_frame(m, &access->place, size);
+
+    bool is_static = access->region == ATOM_SYMBOL || access->region == ATOM_SECTION;
+    uint32_t trail = is_static && size == ABI_WORD ? trail_of_load(m, address) : NO_TRAIL;
+
     address = value_in_section(m, address);
     if (value_region(m, address) == ATOM_SECTION)
-        return load_from_section(m, address, size);
+        return load_from_section(m, address, size, trail);
     if (access->region == ATOM_GOT_SLOT && size == 8 && !address.index && !address.offset)
         return value_of_symbol(m, atom_of(m, address.base)->owner);
-    return value_fresh(m, loadable(size), 0);
+    return loaded(m, size, trail);
 }
 
 struct value memory_load(struct machine *m, struct value address, unsigned size)

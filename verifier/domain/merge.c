@@ -4,6 +4,7 @@
 #include "verifier/domain/escape.h"
 #include "verifier/domain/slots.h"
 #include "verifier/domain/stack.h"
+#include "verifier/domain/trail.h"
 
 static unsigned merge_taint(unsigned a, unsigned b)
 {
@@ -87,13 +88,37 @@ static struct value merge_unlike(struct machine *m, const struct state *first, s
     return value_worse_hidden(m, a, value_hide(m, second, b));
 }
 
+/* The atoms of a merged value are new, so they can take its trail. */
+static struct value with_trail(struct machine *m, struct value merged, uint32_t trail)
+{
+    if (!trail)
+        return merged;
+    if (!merged.width)
+        return value_on_trail(trail, 0);
+
+    struct atom *atom = &m->atoms.items[merged.index ? merged.index : merged.base];
+
+    if (!value_has_atoms(merged) || atom->kind != ATOM_NUMBER)
+        return merged;
+    atom->owner = trail;
+    if (merged.index) {
+        atom->flags |= ATOM_TRAILS_SUM;
+        atom->witness = merged.base;
+    }
+    return merged;
+}
+
 struct value value_merge(struct machine *m, const struct state *first, struct value a,
                          const struct state *second, struct value b)
 {
     unsigned taint = merge_taint(a.taint, b.taint);
 
-    if (!value_alike(a, b))
-        a = merge_unlike(m, first, a, second, b);
+    if (!value_alike(a, b)) {
+        uint32_t trail = trail_join(m, a, b);
+
+        a = a.width || b.width ? with_trail(m, merge_unlike(m, first, a, second, b), trail)
+                               : value_on_trail(trail, 0);
+    }
     a.taint = taint;
     return a;
 }
@@ -213,6 +238,8 @@ void state_merge(struct machine *m, struct state *into, const struct state *from
     into->flags.taint |= from->flags.taint;
     if (into->compared.size && !same_load(&into->compared, &from->compared))
         into->compared.size = 0;
+    if (into->inequality != from->inequality)
+        into->inequality = 0;
     if (into->direction != from->direction)
         into->direction = DIRECTION_UNKNOWN;
     into->x87_depth = merge_x87_depths(into->x87_depth, from->x87_depth);

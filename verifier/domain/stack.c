@@ -157,14 +157,28 @@ static struct value allocate(struct machine *m, struct value rsp)
     return stack_create_area(m, rsp.base, offsets, rsp, value_alignment(m, aligned_part));
 }
 
+void stack_use_objects(struct machine *m, uint32_t area)
+{
+    struct range lowest;
+
+    if (frame_object_from(m, area, INT64_MIN, &lowest))
+        stack_use(m, area, lowest.low);
+}
+
 static void watch_pointer(struct machine *m, struct value old)
 {
     struct value rsp = m->state->reg[GPR_RSP];
 
     if (!stack_area(m, m->state)) {
         m->observer->stack_may_stray(m);
+        stack_use(m, NO_ATOM, 0);
         return;
     }
+    if (rsp.base != old.base || rsp.offset < old.offset)
+        stack_use(m, rsp.base, rsp.offset);
+    if (rsp.base != old.base)
+        stack_use_objects(m, rsp.base);
+
     struct range offsets = stack_lift(m, rsp.base, range_of(rsp.offset), ATOM_CFA);
     bool was_far = value_region(m, old) == ATOM_STACK &&
                    stack_lift(m, old.base, range_of(old.offset), ATOM_CFA).low < FRAME_OFFSETS.low;
@@ -182,9 +196,11 @@ void stack_set_pointer(struct machine *m, struct value rsp)
 
     if (rsp.index && value_region(m, rsp) == ATOM_STACK)
         rsp = allocate(m, rsp);
-    s->reg[GPR_RSP] = rsp;
+    s->reg[GPR_RSP] = rsp.width ? rsp : value_unknown(rsp.taint);
     if (rsp.bits != value_at(ATOM_CFA, 0).bits || rsp.offset > 0 || rsp.offset < FRAME_OFFSETS.low)
         watch_pointer(m, old);
+    else
+        stack_use(m, ATOM_CFA, rsp.offset);
     if (rsp.bits != old.bits || rsp.offset > old.offset)
         slots_forget_below(m, -ABI_RED_ZONE);
 }

@@ -55,6 +55,19 @@ struct value stack_round_down(struct machine *m, struct value address, unsigned 
 struct value stack_create_area(struct machine *m, uint32_t owner, struct range offsets,
                                struct value like, unsigned alignment);
 
+static inline void stack_use(struct machine *m, uint32_t atom, int64_t offset)
+{
+    if (atom == ATOM_CFA) {
+        if (offset >= m->deepest)
+            return;
+        m->deepest = offset;
+    }
+    m->observer->stack_used(m, atom, offset);
+}
+
+/* An open store may reach any byte of an area's frame objects, in the red zone too. */
+void stack_use_objects(struct machine *m, uint32_t area);
+
 /* Gives the current state a new rsp, and forgets the slots that this leaves unprotected. */
 void stack_set_pointer(struct machine *m, struct value rsp);
 

@@ -64,7 +64,8 @@ struct state {
     struct comparison flags;
     struct known_load compared; /* GCC compares a switch's operand in memory, then loads it */
     struct bounds bounds;
-    uint8_t direction; /* enum direction */
+    uint32_t inequality; /* the latest that holds: in the machine's, plus 1; or 0 */
+    uint8_t direction;   /* enum direction */
     int8_t x87_depth;
     uint16_t slot_count;
     struct slot slots[SLOT_LIMIT]; /* by slot_key, and disjoint */

@@ -5,6 +5,7 @@
 #include "verifier/domain/escape.h"
 #include "verifier/domain/memory.h"
 #include "verifier/domain/merge.h"
+#include "verifier/domain/trail.h"
 
 #include <elf.h>
 
@@ -334,6 +335,25 @@ static void step_opaque(struct machine *m, const struct uop *uop)
     write_result(m, uop, value_tainted(result, taint));
 }
 
+/* At -O0, GCC rounds the size of an allocation by dividing it. */
+static bool step_divide(struct machine *m, const struct uop *uop)
+{
+    if (uop->size != 8 || uop->a >= OPERAND_IMMEDIATE || uop->b >= OPERAND_IMMEDIATE ||
+        uop->c >= OPERAND_IMMEDIATE)
+        return false;
+
+    struct value divisor = *variable(m, uop->b);
+
+    if (!value_alike(*variable(m, uop->c), value_constant(0)) ||
+        !value_alike(divisor, value_constant(ABI_STACK_ALIGNMENT)) ||
+        value_region(m, *variable(m, uop->a)) != ATOM_NUMBER)
+        return false;
+    write_result(m, uop,
+                 value_operate(m, UOP_SHIFT_RIGHT, read_whole(m, uop->a),
+                               value_constant(__builtin_ctz(ABI_STACK_ALIGNMENT)), 8));
+    return true;
+}
+
 static void step_uop(struct machine *m, const struct placed_instruction *at, const struct uop *uop)
 {
     switch (uop->kind) {
@@ -403,6 +423,8 @@ static void step_uop(struct machine *m, const struct placed_instruction *at, con
             value_escape(m, read_operand(m, at, uop, uop->a, 8));
         break;
     default:
+        if (uop->kind == UOP_DIVIDE && step_divide(m, uop))
+            break;
         step_opaque(m, uop);
         return;
     }

@@ -42,6 +42,13 @@ static inline void step(struct machine *m, const struct placed_instruction *inst
         step_in_full(m, instruction);
         return;
     }
+    if (outline->passes_on && m->state->reg[outline->inputs[0]].offset) {
+        if (outline->copies)
+            m->state->reg[outline->output] = m->state->reg[outline->inputs[0]];
+        else
+            step_in_full(m, instruction);
+        return;
+    }
     *(outline->output < GPR_COUNT ? &m->state->reg[outline->output] : m->temporary) =
         value_unknown(0);
     if (outline->loads)

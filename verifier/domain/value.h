@@ -8,7 +8,7 @@
 
 /* From ATOM_HIDDEN on they are addresses, and the later kind is preferred as a form's base. */
 enum atom_kind {
-    ATOM_NUMBER,
+    ATOM_NUMBER,             /* `owner` is its trail */
     ATOM_TABLE_ENTRY,        /* a number loaded by the table read `owner` */
     ATOM_SIGNED_TABLE_ENTRY, /* the same, sign-extended */
     ATOM_HIDDEN,             /* any number, but perhaps the private address `owner` + `witness` */
@@ -22,7 +22,8 @@ enum atom_flag {
     ATOM_HAS_WITNESS = 1 << 0,
     ATOM_ALIGNED_BY_CALLER = 1 << 1, /* its alignment holds only if the caller's stack had it */
     ATOM_REALIGNED = 1 << 2,         /* the base of AREA_REALIGNED */
-    ATOM_DYNAMIC = 1 << 3            /* what lies just above it is an allocation of unknown size */
+    ATOM_DYNAMIC = 1 << 3,           /* what lies just above it is an allocation of unknown size */
+    ATOM_TRAILS_SUM = 1 << 4         /* its trail is that of its sum with the atom `witness` */
 };
 
 struct atom {
@@ -60,8 +61,9 @@ enum taint {
     TAINT_GARBAGE = 2    /* on every path it comes from a register that held nothing */
 };
 
-/* The low `width` bytes equal those of base + scale * index + offset. A zeroed value is unknown.
-   Two values that are alike are equal numbers only in the bytes that they describe. */
+/* The low `width` bytes equal those of base + scale * index + offset. A value of width 0 is
+   unknown, and its offset is its trail. Two values that are alike are equal numbers only in the
+   bytes that they describe. */
 struct value {
     int64_t offset;
     union {

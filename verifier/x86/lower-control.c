@@ -37,6 +37,8 @@ void lower_stop(struct lowering *lowering)
 void lower_far(struct lowering *lowering)
 {
     lowering->form.control = CONTROL_FAR;
+    if (lowering->zydis.mnemonic == ZYDIS_MNEMONIC_SYSENTER)
+        lowering->form.classes |= CLASS_I386_SYSTEM_CALL;
     lowering->form.reads = lowering->form.writes = REGSET_GPRS;
     lowering->form.flags_written = STATUS_FLAGS;
     emit(lowering, UOP_UNKNOWN, 1, OPERAND_NONE, OPERAND_NONE, OPERAND_NONE)->sets_flags = true;
@@ -127,6 +129,7 @@ void lower_system_call(struct lowering *lowering)
 
     if (is_syscall)
         results |= REGSET(GPR_RCX) | (lowering->word == 8 ? REGSET(GPR_R11) : 0);
+    lowering->form.classes |= is_syscall ? CLASS_SYSTEM_CALL : CLASS_I386_SYSTEM_CALL;
     lowering->form.reads = is_syscall ? SYSCALL_ARGUMENTS : INTERRUPT_ARGUMENTS;
     lowering->form.flags_written = STATUS_FLAGS;
     emit(lowering, UOP_LEAVE_PROGRAM, lowering->word, OPERAND_NONE, GPR_RAX, OPERAND_NONE);

@@ -298,6 +298,7 @@ static void outline_form(struct lowering *lowering)
     struct outline *outline = &form->outline;
     regset inputs = form->reads & REGSET_GPRS, outputs = form->writes & REGSET_GPRS;
     unsigned loads = 0, stores = 0;
+    bool passes_on = inputs && outputs && form->uop_count;
     bool does_more = (form->control != CONTROL_NEXT && form->control != CONTROL_BRANCH) ||
                      form->x87_change || form->memory.rip_relative ||
                      regset_has(outputs, GPR_RSP) || (outputs && !inputs);
@@ -305,6 +306,9 @@ static void outline_form(struct lowering *lowering)
     for (const struct uop *uop = lowering->uops; uop < lowering->uops + form->uop_count; uop++) {
         if (uop->dst < GPR_COUNT && uop->size < 4)
             inputs |= REGSET(uop->dst);
+        passes_on &=
+            uop->a < OPERAND_IMMEDIATE &&
+            (uop->kind == UOP_MOVE || uop->kind == UOP_SELECT || uop->kind == UOP_SIGN_EXTEND);
         loads += uop->kind == UOP_LOAD || uop->kind == UOP_LOAD_WIDE;
         stores += uop->kind == UOP_STORE || uop->kind == UOP_STORE_WIDE;
         does_more |= uop->kind >= UOP_FILL && uop->kind <= UOP_LEAVE_PROGRAM;
@@ -314,6 +318,9 @@ static void outline_form(struct lowering *lowering)
     outline->output = outputs ? (uint8_t)regset_take(&outputs) : OPERAND_NONE;
     outline->loads = loads;
     outline->stores = stores;
+    outline->passes_on = passes_on;
+    outline->copies = passes_on && form->uop_count == 1 && lowering->uops[0].kind == UOP_MOVE &&
+                      lowering->uops[0].size == 8;
     outline->is_enough = !does_more && !inputs && !outputs && loads <= 1 && stores <= 1;
 }
 

@@ -153,7 +153,9 @@ struct field {
 
 enum instruction_class {
     CLASS_PADDING = 1 << 0, /* nop in any length, and int3 */
-    CLASS_PRIVILEGED = 1 << 1
+    CLASS_PRIVILEGED = 1 << 1,
+    CLASS_SYSTEM_CALL = 1 << 2,     /* in the mode's own ABI */
+    CLASS_I386_SYSTEM_CALL = 1 << 3 /* or, if it has an immediate, another interrupt */
 };
 
 /* What a linker looks at before it rewrites an instruction. */
@@ -176,6 +178,8 @@ struct outline {
     uint8_t input_count;
     uint8_t output; /* the general register that it writes, or OPERAND_NONE */
     bool loads : 1, stores : 1;
+    bool passes_on : 1; /* the low bytes of its output are those of one of its inputs */
+    bool copies : 1;    /* so are all the others, and it has only one input */
     bool is_enough : 1; /* false if it may make a constant or an address, or does more than this */
 };
 
