@@ -143,6 +143,13 @@ static void watch_allocation(struct machine *m)
     ((struct trial *)m)->broke_assumption = true;
 }
 
+static void ignore_depth(struct machine *m, uint32_t atom, int64_t offset)
+{
+    (void)m;
+    (void)atom;
+    (void)offset;
+}
+
 static void ignore_escape(struct machine *m, const struct stack_place *place)
 {
     (void)m, (void)place;
@@ -321,7 +328,8 @@ static bool program_holds(struct trial *t)
 int main(int argc, char **argv)
 {
     static const struct observer observer = {watch_access, watch_unknown_access, ignore_escape,
-                                             NULL,         watch_allocation,     watch_allocation};
+                                             NULL,         watch_allocation,     watch_allocation,
+                                             ignore_depth};
     static const struct object no_object;
     static struct trial t;
     uint64_t programs = argc > 2 ? strtoull(argv[2], NULL, 10) : 30000, done = 0;

@@ -19,7 +19,7 @@ struct lister {
     ARRAY(struct typed_block) blocks;
 };
 
-static const char *function_name(const struct listing *listing, uint32_t function)
+const char *listed_name(const struct listing *listing, uint32_t function)
 {
     uint32_t symbol =
         function == NO_INDEX ? NO_INDEX : listing->interface->functions.items[function].symbol;
@@ -30,7 +30,7 @@ static const char *function_name(const struct listing *listing, uint32_t functio
 static bool is_wanted(const struct listing *listing, uint32_t function)
 {
     return !listing->only_function ||
-           !strcmp(listing->only_function, function_name(listing, function));
+           !strcmp(listing->only_function, listed_name(listing, function));
 }
 
 static void list_signature(const struct listing *listing, const struct signature *signature)
@@ -46,7 +46,7 @@ static void list_signature(const struct listing *listing, const struct signature
 
 static void list_heading(const struct listing *listing, uint32_t function)
 {
-    fprintf(listing->output, "function %s ", function_name(listing, function));
+    fprintf(listing->output, "function %s ", listed_name(listing, function));
     list_signature(listing, listing->interface->functions.items[function].signature);
     fputc('\n', listing->output);
 }
@@ -94,7 +94,7 @@ static void list_transfer(const struct listing *listing, const struct transfer *
         if (callee->symbol != NO_INDEX)
             fprintf(output, "%s ", listing->object->symbols.items[callee->symbol].name);
         else if (callee->function != NO_INDEX)
-            fprintf(output, "%s ", function_name(listing, callee->function));
+            fprintf(output, "%s ", listed_name(listing, callee->function));
         list_signature(listing, transfer->signature);
     }
     if (transfer->jump && transfer->jump->kind == SITE_TABLE_JUMP)
@@ -202,14 +202,14 @@ static void list_obligations(const struct listing *listing)
         if (!is_wanted(listing, call->location.function))
             continue;
         fprintf(listing->output, "%s needs function %s ",
-                function_name(listing, call->location.function), symbols[call->symbol].name);
+                listed_name(listing, call->location.function), symbols[call->symbol].name);
         list_signature(listing, call->signature);
         fputs(call->misaligned ? ", on a misaligned stack\n" : "\n", listing->output);
     }
     FOR_EACH (access, listing->interface->accesses)
         if (is_wanted(listing, access->location.function))
             fprintf(listing->output, "%s needs to %s %" PRIu32 " bytes of %s%+" PRId64 "\n",
-                    function_name(listing, access->location.function),
+                    listed_name(listing, access->location.function),
                     access->writes ? "write" : "read", access->size, symbols[access->symbol].name,
                     access->offset);
 }
@@ -217,7 +217,12 @@ static void list_obligations(const struct listing *listing)
 void list_interface(const struct listing *listing)
 {
     for (uint32_t i = 0; i < listing->interface->functions.count; i++)
-        if (is_wanted(listing, i))
+        if (is_wanted(listing, i)) {
             list_heading(listing, i);
+            list_calls(listing, &listing->interface->functions.items[i]);
+        }
+    FOR_EACH (call, listing->interface->system_calls)
+        if (is_wanted(listing, call->location.function))
+            list_system_call(listing, call);
     list_obligations(listing);
 }

@@ -24,4 +24,9 @@ bool list_code(const struct listing *listing, struct error *error);
 /* Commitments and obligations. */
 void list_interface(const struct listing *listing);
 
+/* What the listing's two files share. */
+const char *listed_name(const struct listing *listing, uint32_t function);
+void list_calls(const struct listing *listing, const struct checked_function *function);
+void list_system_call(const struct listing *listing, const struct system_call *call);
+
 #endif
