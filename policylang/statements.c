@@ -1,89 +1,49 @@
-/* What the grammar leaves unsaid: which clauses a statement takes, and which words exist. */
+/* What the grammar leaves unsaid of each statement: which words exist, and what goes with what. */
+#include "policylang/contract-index.h"
 #include "policylang/reader.h"
 #include "policylang/vocabulary.h"
-#include "verifier/format/signature.h"
 
 #include <string.h>
-#include <time.h>
 
-/* Lists of words are strings with a space after each word. */
-static const char implemented_statements[] = "include trust accept waive deny contract ";
-static const char planned_statements[] = "for warn permit secret release mark require readonly "
-                                         "assume assert rule module theorem protocol ";
-static const char implemented_denials[] = "call instruction open ";
-static const char planned_denials[] =
-    "flow explicit trigger channel network file-read file-write exec dynamic-load stdio clock "
-    "random environment identity threads signals memory memory-map syscall ";
-static const char planned_contract_clauses[] = "uses reads writes calls retains leaks ";
+static const struct {
+    const char *spelling;
+    enum takes takes;
+} kinds[STATEMENT_KIND_COUNT] = {
+#define STATEMENT(id, spelling, takes, finding) {spelling, takes},
+#include "policylang/statements.def"
+#undef STATEMENT
+};
 
-static bool list_has(const char *list, const char *word)
+const char *statement_spelling(enum statement_kind kind)
 {
-    for (size_t length; (length = strcspn(list, " ")); list += length + 1)
-        if (strncmp(list, word, length) == 0 && word[length] == '\0')
-            return true;
-    return false;
-}
-
-static void offer_list(struct nearest *nearest, const char *list)
-{
-    for (size_t length; (length = strcspn(list, " ")); list += length + 1)
-        nearest_offer_prefix(nearest, list, length);
-}
-
-/* `before` is what led up to the word, for the message. */
-static void refuse_word(struct reader *reader, const char *before, struct word word,
-                        const char *implemented, const char *planned)
-{
-    struct nearest nearest = {.wanted = word.text};
-
-    if (list_has(planned, word.text)) {
-        reader_mistake(reader, word.place, "'%s%s' is not implemented yet", before, word.text);
-        return;
-    }
-    offer_list(&nearest, implemented);
-    offer_list(&nearest, planned);
-    reader_mistake(reader, word.place, "'%s%s' is not in the policy language%s", before, word.text,
-                   nearest.hint);
-}
-
-void reader_refuse_statement(struct reader *reader, struct word keyword)
-{
-    refuse_word(reader, "", keyword, implemented_statements, planned_statements);
-}
-
-void reader_refuse_denial(struct reader *reader, struct word subject, bool has_arguments)
-{
-    if (has_arguments)
-        reader_mistake(reader, subject.place, "denying a rule is not implemented yet");
-    else
-        refuse_word(reader, "deny ", subject, implemented_denials, planned_denials);
-}
-
-void reader_refuse_acceptance(struct reader *reader, struct word subject)
-{
-    refuse_word(reader, "accept ", subject, "inferred ", "release ");
+    return kinds[kind].spelling;
 }
 
 void reader_next_statement(struct reader *reader)
 {
-    statement_free(&reader->statement);
-    reader->statement = (struct statement){0};
-    reader->scopes = &reader->statement.scopes;
-    reader->contract_flags = 0;
-    reader->earlier_mistakes = reader->policy->mistakes.count;
+    reader->draft = (struct draft){.earlier_mistakes = reader->policy->mistakes.count};
 }
 
-void reader_set_clause(struct reader *reader, struct word *clause, struct word value)
+capability_set reader_capability(struct reader *reader, struct word name)
 {
-    /* Each `except` may bring its own reason. */
-    bool repeats = clause == &reader->statement.because && reader->statement.exceptions.count > 1;
+    struct nearest nearest = {.wanted = name.text};
+    enum capability capability = capability_named(name.text);
 
-    if (clause->text && !repeats)
-        reader_mistake(reader, value.place, "the statement already has this clause");
-    if (value.text[strspn(value.text, " \t")] == '\0')
-        reader_mistake(reader, value.place, "this text must not be empty");
-    else
-        *clause = value;
+    if (capability < CAPABILITY_COUNT)
+        return 1U << capability;
+    for (capability = 0; capability < CAPABILITY_COUNT; capability++)
+        nearest_offer(&nearest, capability_descriptions[capability].name);
+    reader_mistake(reader, name.place, "'%s' is not a capability%s", name.text, nearest.hint);
+    return 0;
+}
+
+struct argument reader_number_argument(struct reader *reader, struct word digits, bool negative)
+{
+    uint64_t number = reader_number(reader, digits)->number;
+
+    if (number > INT64_MAX)
+        reader_mistake(reader, digits.place, "'%s' is too large for a rule", digits.text);
+    return (struct argument){ARGUMENT_NUMBER, digits, (int64_t)(negative ? -number : number)};
 }
 
 static bool is_waivable(const char *name)
@@ -115,109 +75,158 @@ static void check_subject(struct reader *reader, enum statement_kind kind, struc
                        nearest.distance || kind != STATEMENT_WAIVE ? nearest.hint : "");
 }
 
-/* A date is well formed if the calendar prints it back unchanged. */
-static bool is_date(const char *text)
+static void check_subjects(struct reader *reader, struct statement *statement)
 {
-    char printed[sizeof "YYYY-MM-DD"];
-    struct tm date = {0};
+    enum statement_kind kind = statement->kind;
 
-    if (strlen(text) != sizeof printed - 1 || !strptime(text, "%F", &date))
-        return false;
-    timegm(&date);
-    return strftime(printed, sizeof printed, "%F", &date) && strcmp(printed, text) == 0;
+    if (kind == STATEMENT_PERMIT_ONLY && statement->subjects.count == 1 &&
+        strcmp(statement->subjects.items[0].text, "nothing") == 0)
+        statement->subjects.count = 0;
+    FOR_EACH (subject, statement->subjects) {
+        if (reader->policy->mistakes.count == POLICY_MAX_MISTAKES)
+            return;
+        if (kind == STATEMENT_DENY_CAPABILITY || kind == STATEMENT_PERMIT_ONLY)
+            statement->capabilities |= reader_capability(reader, *subject);
+        else
+            check_subject(reader, kind, *subject);
+    }
+    FOR_EACH (sink, statement->sinks)
+        if (!sink->is_call)
+            reader_capability(reader, sink->name);
 }
 
-static bool is_sha256(const char *text)
+static void refuse_result(struct reader *reader, const struct expression *expression)
 {
-    return strlen(text) == 64 && strspn(text, "0123456789abcdefABCDEF") == 64;
+    if (!expression)
+        return;
+    if (expression->kind == EXPRESSION_RETURN)
+        reader_mistake(reader, expression->word.place, "'return' has a value only at an exit");
+    FOR_EACH (operand, expression->operands)
+        refuse_result(reader, *operand);
 }
 
-static void check_clauses(struct reader *reader, const struct statement *statement)
+static void check_places(struct reader *reader, const struct statement *statement)
 {
-    struct word until = statement->until, sha256 = statement->sha256;
+    enum moment_kind moment = statement->moment.kind;
 
-    if (until.text && statement->kind != STATEMENT_WAIVE)
-        reader_mistake(reader, until.place, "only 'waive' takes 'until'");
-    else if (until.text && !is_date(until.text))
-        reader_mistake(reader, until.place, "'%s' is not a date in the form YYYY-MM-DD",
-                       until.text);
+    if (statement->places.count && moment > MOMENT_CALL)
+        reader_mistake(reader, statement->moment.where, "'%s' holds at an entry, an exit or a call",
+                       statement_spelling(statement->kind));
+    FOR_EACH (place, statement->places) {
+        if (moment == MOMENT_ALWAYS && place->kind != REGION_GLOBAL && place->kind != REGION_MEMBER)
+            reader_mistake(reader, place->where,
+                           "this needs 'at entry FUNCTION' or 'at exit FUNCTION', unless it is "
+                           "'global NAME' or 'struct TAG.MEMBER'");
+        else if (moment != MOMENT_EXIT)
+            refuse_result(reader, place->expression);
+    }
+}
 
-    if (sha256.text && statement->kind != STATEMENT_TRUST)
-        reader_mistake(reader, sha256.place, "only 'trust' takes 'sha256'");
-    else if (sha256.text && !is_sha256(sha256.text))
-        reader_mistake(reader, sha256.place, "a sha256 is 64 hexadecimal digits");
+static void check_conditions(struct reader *reader, const struct statement *statement)
+{
+    bool at_exit = statement->moment.kind == MOMENT_EXIT;
 
-    if (statement->exceptions.count && !statement_restricts(statement))
-        reader_mistake(reader, scope_place(statement->exceptions.items),
-                       "only 'deny' takes 'except'");
+    if (statement->moment.kind == MOMENT_INSTRUCTION)
+        check_subject(reader, STATEMENT_DENY_INSTRUCTION, statement->moment.name);
+    FOR_EACH (condition, statement->assumed)
+        if (!at_exit)
+            refuse_result(reader, *condition);
+    FOR_EACH (condition, statement->asserted)
+        if (!at_exit && statement->kind != STATEMENT_THEOREM)
+            refuse_result(reader, *condition);
+}
 
-    if (statement->kind == STATEMENT_TRUST || statement->kind == STATEMENT_ACCEPT_INFERRED)
-        FOR_EACH (scope, statement->scopes)
-            if (scope->function.text)
-                reader_mistake(reader, scope->function.place,
-                               "this statement covers whole objects, not functions");
+static void check_theorem(struct reader *reader, const struct statement *theorem)
+{
+    if (theorem->scopes.count != 1 || !theorem->scopes.items[0].function.text)
+        reader_mistake(reader, theorem->name.place, "a theorem is 'in function NAME', just one");
+    if (!theorem->asserted.count)
+        reader_mistake(reader, theorem->name.place, "a theorem needs an 'ensures'");
+}
+
+static void check_whole_objects(struct reader *reader, const struct statement *statement)
+{
+    FOR_EACH (scope, statement->scopes)
+        if (scope->function.text)
+            reader_mistake(reader, scope->function.place,
+                           "this statement covers whole objects, not functions");
 }
 
 void reader_add_statement(struct reader *reader, enum statement_kind kind,
                           struct policy_place place)
 {
-    struct statement *statement = &reader->statement;
-    bool clauses_read = reader->policy->mistakes.count == reader->earlier_mistakes;
+    struct statement *statement = &reader->draft.statement;
 
     statement->kind = kind;
     statement->place = place;
-    if (clauses_read && !statement->because.text &&
-        (statement->exceptions.count || !statement_restricts(statement)))
-        reader_mistake(reader, place, "a relaxation needs a reason: because \"...\"");
-    FOR_EACH (subject, statement->subjects)
-        if (reader->policy->mistakes.count < POLICY_MAX_MISTAKES)
-            check_subject(reader, kind, *subject);
-    check_clauses(reader, statement);
+    statement->block = reader->block;
+    statement->warn = reader->block ? reader->block->warn : NULL;
+    check_subjects(reader, statement);
+    check_places(reader, statement);
+    check_conditions(reader, statement);
+    reader_check_clauses(reader, kinds[kind].spelling, kinds[kind].takes);
+    if (kind == STATEMENT_TRUST || kind == STATEMENT_ACCEPT_INFERRED)
+        check_whole_objects(reader, statement);
+    else if (kind == STATEMENT_THEOREM)
+        check_theorem(reader, statement);
+    else if (kind == STATEMENT_PROTOCOL)
+        reader_check_protocol(reader, statement);
+    if (statement->finding.text && !place.file->standard)
+        reader_mistake(reader, statement->finding.place, "only the standard files may use 'as'");
     *ARRAY_PUSH(reader->policy->statements) = *statement;
-    *statement = (struct statement){0};
 }
 
-/* `second` is the rest of the clause: nothing, its one word, or "" for anything longer. */
-void reader_add_contract_clause(struct reader *reader, struct word first, struct word second)
+void reader_add_requirement(struct reader *reader, struct word property, struct policy_place place)
 {
-    bool never = strcmp(first.text, "noreturn") == 0, twice = strcmp(first.text, "returns") == 0;
+    static const char prefix[] = "require ";
+    struct nearest nearest = {.wanted = property.text};
 
-    if (never && !second.text)
-        reader->contract_flags |= SIGNATURE_NORETURN;
-    else if (twice && second.text && strcmp(second.text, "twice") == 0)
-        reader->contract_flags |= SIGNATURE_RETURNS_TWICE;
-    else if (never || twice)
-        reader_mistake(reader, first.place, "expected 'noreturn;' or 'returns twice;'");
-    else
-        refuse_word(reader, "", first, "noreturn returns ", planned_contract_clauses);
-}
-
-void reader_add_contract(struct reader *reader, struct word name)
-{
-    unsigned flags = reader->contract_flags;
-
-    if (reader->policy->mistakes.count > reader->earlier_mistakes)
-        return;
-    if (flags == 0)
-        reader_mistake(reader, name.place,
-                       "a contract without 'noreturn' or 'returns twice' is not implemented yet");
-    else if (flags == (SIGNATURE_NORETURN | SIGNATURE_RETURNS_TWICE))
-        reader_mistake(reader, name.place, "'%s' cannot both return twice and never", name.text);
-    else
-        *ARRAY_PUSH(reader->policy->contracts) = (struct contract){.name = name, .flags = flags};
+    for (enum statement_kind kind = 0; kind < STATEMENT_KIND_COUNT; kind++) {
+        if (strncmp(kinds[kind].spelling, prefix, strlen(prefix)) != 0)
+            continue;
+        const char *name = kinds[kind].spelling + strlen(prefix);
+        if (kind != STATEMENT_REQUIRE_STACK && strcmp(name, property.text) == 0) {
+            reader_add_statement(reader, kind, place);
+            return;
+        }
+        nearest_offer(&nearest, name);
+    }
+    reader_mistake(reader, property.place, "'%s' is not a property that can be required%s",
+                   property.text, nearest.hint);
 }
 
 void reader_add_toolchain(struct reader *reader, struct word list)
 {
     static const char *const names[TOOLCHAIN_LIST_COUNT] = {
-        "files", "symbols", "variants", "probes", "stoppers", "hooks", "tables"};
+        "files", "symbols", "variants",    "probes", "stoppers",
+        "hooks", "tables",  "replaceable", "leaves", "instructions"};
+    word_list words = reader->draft.statement.subjects;
 
+    if (list.place.file->standard && strcmp(list.text, "index") == 0) {
+        contract_index_open(reader->policy, words.items[0]);
+        return;
+    }
     for (unsigned i = 0; i < TOOLCHAIN_LIST_COUNT; i++) {
         if (list.place.file->standard && strcmp(list.text, names[i]) == 0) {
-            FOR_EACH (glob, reader->statement.subjects)
+            FOR_EACH (glob, words)
                 *ARRAY_PUSH(reader->policy->toolchain[i]) = *glob;
             return;
         }
     }
     reader_mistake(reader, list.place, "a site cannot add to the toolchain; use 'trust object'");
+}
+
+void reader_add_example(struct reader *reader, struct word name)
+{
+    struct example *example = &reader->draft.example;
+
+    example->name = name;
+    if (!example->inputs.count)
+        reader_mistake(reader, name.place, "an example needs a 'source' or an 'object'");
+    if (!example->expected.count)
+        reader_mistake(reader, name.place, "an example needs an 'expect'");
+    FOR_EACH (expected, example->expected)
+        if (strcmp(expected->text, "accepted") == 0 && example->expected.count > 1)
+            reader_mistake(reader, expected->place, "what is accepted can have no findings");
+    *ARRAY_PUSH(reader->policy->examples) = *example;
 }

@@ -1,0 +1,237 @@
+/* Which token a word is, given what the parser expects there, and what to say when none fits. */
+#include "policylang/parser.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FIRST_PUNCTUATION = TOKEN_SEMICOLON,
+    FIRST_KEYWORD = TOKEN_ABOVE,
+    LAST_KEYWORD = TOKEN_WRITES
+};
+
+static const char *const basic_types[] = {
+    "void",      "char",       "short",     "int",      "long",      "float",
+    "double",    "signed",     "unsigned",  "_Bool",    "_Complex",  "complex",
+    "__int128",  "_Float16",   "_Float32",  "_Float64", "_Float128", "_Float32x",
+    "_Float64x", "__float128", "__float80", NULL};
+static const char *const qualifiers[] = {"const",   "volatile",  "restrict", "__restrict",
+                                         "_Atomic", "_Nullable", "_Nonnull", "_Noreturn",
+                                         "extern",  "static",    "inline",   NULL};
+static const char *const tags[] = {"struct", "union", "enum", NULL};
+
+static bool is_listed(const char *const *list, const char *name)
+{
+    for (; *list; list++)
+        if (**list == *name && strcmp(*list, name) == 0)
+            return true;
+    return false;
+}
+
+static int token_spelt(const char *text, int first, int last)
+{
+    for (int token = first; token <= last; token++)
+        if (*token_spelling(token) == *text && strcmp(token_spelling(token), text) == 0)
+            return token;
+    return TOKEN_POLICY_YYUNDEF;
+}
+
+static bool is_letter(char letter)
+{
+    return isalnum((unsigned char)letter) || letter == '_' || letter == '$';
+}
+
+static const char *skip_blanks(const char *text)
+{
+    for (text += strspn(text, " \t\r\n\f\v"); *text == '#'; text += strspn(text, " \t\r\n\f\v"))
+        text += strcspn(text, "\r\n");
+    return text;
+}
+
+/* What follows the word that starts the text, or NULL if it starts otherwise. */
+static const char *after_word(const char *text, const char *word)
+{
+    size_t length = strlen(word);
+
+    return strncmp(text, word, length) == 0 && !is_letter(text[length]) ? skip_blanks(text + length)
+                                                                        : NULL;
+}
+
+static const char *upcoming(const struct reader *reader)
+{
+    return skip_blanks(reader->next.file->text + reader->next.offset);
+}
+
+static bool follows(const struct reader *reader, const char *text)
+{
+    return reader->previous.text && strcmp(reader->previous.text, text) == 0;
+}
+
+static bool starts_operand(const char *text)
+{
+    if (after_word(text, "at"))
+        return false;
+    return is_letter(*text) || (*text && strchr("(~\"'", *text)) ||
+           (*text == '!' && text[1] != '=');
+}
+
+/* A policy declares no typedefs, so `(NAME` starts a cast if nothing else would make sense. */
+static bool names_type(const struct reader *reader, const char *name)
+{
+    const char *next = upcoming(reader);
+    size_t length = strlen(name);
+    bool is_pointer = *next == '*';
+
+    if (follows(reader, "contract"))
+        return *next != ',' && *next != '{';
+    if (after_word(next, "const"))
+        return true;
+    while (*next == '*')
+        next = skip_blanks(next + 1);
+    if (*next != ')')
+        return after_word(next, "const");
+    return is_pointer || starts_operand(skip_blanks(next + 1)) ||
+           (length > 2 && strcmp(name + length - 2, "_t") == 0);
+}
+
+/* Where the grammar would take either a keyword or a name, what comes next tells which it is. */
+static bool is_used_as_name(const struct reader *reader, int keyword)
+{
+    const char *next = upcoming(reader);
+
+    if (keyword == TOKEN_STRING_AT || keyword == TOKEN_GLOBAL)
+        return *next != '*' && !starts_operand(next);
+    if (keyword == TOKEN_START)
+        return *next == '-';
+    return *next == '(' && follows(reader, "deny");
+}
+
+int reader_name_token(const struct reader *reader, const char *name)
+{
+    int token = is_listed(basic_types, name)  ? TOKEN_BASIC_TYPE
+                : is_listed(qualifiers, name) ? TOKEN_QUALIFIER
+                : is_listed(tags, name)       ? TOKEN_TAG
+                                              : token_spelt(name, FIRST_KEYWORD, LAST_KEYWORD);
+
+    if (token != TOKEN_POLICY_YYUNDEF && reader_expects(reader, token) &&
+        !(reader_expects(reader, TOKEN_NAME) && is_used_as_name(reader, token)))
+        return token;
+    if (reader_expects(reader, TOKEN_TYPEDEF_NAME) &&
+        (!reader_expects(reader, TOKEN_NAME) || names_type(reader, name)))
+        return TOKEN_TYPEDEF_NAME;
+    return TOKEN_NAME;
+}
+
+/* In `flow p->next -> q` a member's arrow has no space after it, and is not the last one. */
+static bool is_member_arrow(const struct reader *reader)
+{
+    const char *next = reader->next.file->text + reader->next.offset;
+
+    if (!reader_expects(reader, TOKEN_MEMBER_ARROW))
+        return false;
+    if (!reader_expects(reader, TOKEN_ARROW))
+        return true;
+    if (!is_letter(*next))
+        return false;
+    while (*next && *next != ';' && strncmp(next, "->", 2) != 0)
+        next++;
+    return *next == '-';
+}
+
+int reader_punctuation_token(const struct reader *reader, const char *text)
+{
+    int token = token_spelt(text, FIRST_PUNCTUATION, FIRST_KEYWORD - 1);
+
+    return token == TOKEN_ARROW && is_member_arrow(reader) ? TOKEN_MEMBER_ARROW : token;
+}
+
+/* Syntax errors */
+
+/* Where one of these is expected, its description stands for all that is. The first counts. */
+static const struct {
+    int token;
+    const char *description;
+} summaries[] = {{TOKEN_DENY, "a statement"},
+                 {TOKEN_USES, "a contract's clause"},
+                 {TOKEN_SIZEOF, "an expression"},
+                 {TOKEN_COMPOUND, "a name"},
+                 {TOKEN_TYPEDEF_NAME, "a type"}};
+
+static bool is_worth_listing(int token, bool after_operand)
+{
+    if (token == TOKEN_MEMBER_ARROW || token == TOKEN_BASIC_TYPE || token == TOKEN_QUALIFIER)
+        return false;
+    return !after_operand ||
+           !((token >= TOKEN_QUESTION && token < FIRST_KEYWORD) || token == TOKEN_DOT ||
+             token == TOKEN_OPEN_BRACKET || token == TOKEN_OPEN_PARENTHESIS);
+}
+
+/* "'in', 'except' or ';'". The caller frees it. */
+static char *describe_expected(const struct reader *reader, const int *expected, int count)
+{
+    bool after_operand = false;
+    int listed[LAST_KEYWORD + 1], listed_count = 0;
+
+    for (size_t i = 0; i < COUNT_OF(summaries); i++)
+        for (int j = 0; j < count; j++)
+            if (expected[j] == summaries[i].token)
+                return concat(summaries[i].description,
+                              i == 0 && reader->block != reader->next.file->block ? " or '}'" : "",
+                              NULL);
+    for (int i = 0; i < count; i++)
+        after_operand |= expected[i] == TOKEN_PERCENT;
+    for (int i = 0; i < count; i++)
+        if (is_worth_listing(expected[i], after_operand))
+            listed[listed_count++] = expected[i];
+
+    char *text = xstrdup(after_operand ? "an operator" : "");
+    for (int i = 0; i < listed_count; i++) {
+        const char *quote = listed[i] >= FIRST_PUNCTUATION ? "'" : "";
+        const char *separator = !*text ? "" : i == listed_count - 1 ? " or " : ", ";
+        text = reconcat(text, text, separator, quote, token_spelling(listed[i]), quote, NULL);
+    }
+    return text;
+}
+
+/* In `deny instrction rdtsc` the misspelt keyword passes for a name, and the next word is wrong. */
+static bool report_misspelt_keyword(struct reader *reader)
+{
+    static const char *const openers[][9] = {
+        {"deny", "call", "instruction", "open", "flow", "explicit", "trigger", "channel"},
+        {"require", "stack"}};
+    struct nearest nearest = {.wanted = reader->previous.text};
+
+    for (size_t i = 0; nearest.wanted && i < COUNT_OF(openers); i++) {
+        const char *text = reader->next.file->text;
+        const char *second = after_word(text + reader->draft.statement.place.offset, openers[i][0]);
+        if (second != text + reader->previous.place.offset)
+            continue;
+        for (const char *const *keyword = &openers[i][1]; *keyword; keyword++)
+            nearest_offer(&nearest, *keyword);
+    }
+    if (!nearest.hint[0] || !nearest.distance || nearest.distance > 2)
+        return false;
+    reader_mistake(reader, reader->previous.place, "'%s' is not in the policy language%s",
+                   nearest.wanted, nearest.hint);
+    return true;
+}
+
+void reader_report_syntax_error(struct reader *reader, int token, const int *expected, int count)
+{
+    char *wanted = describe_expected(reader, expected, count);
+    struct nearest nearest = {.wanted = reader->token.text};
+
+    reader->lost = true;
+    if (token == TOKEN_YYEOF) {
+        reader_mistake(reader, reader->after_token, "expected %s before the end of the file",
+                       wanted);
+    } else if (!report_misspelt_keyword(reader)) {
+        for (int i = 0; i < count; i++)
+            if (expected[i] >= FIRST_KEYWORD && token == TOKEN_NAME)
+                nearest_offer(&nearest, token_spelling(expected[i]));
+        reader_mistake(reader, reader->token.place, "expected %s before '%.*s'%s", wanted,
+                       NEAREST_MAX_LENGTH, nearest.wanted, nearest.hint);
+    }
+    free(wanted);
+}
