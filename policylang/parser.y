@@ -554,7 +554,7 @@ messages: %empty | messages message ";" ;
 message
     : word "->" word ":" word {
         PUSH(LAST(PROTOCOL.scenarios).messages,
-             (struct message){.sender = $1, .receiver = $3, .name = $5});
+             (struct scenario_message){.sender = $1, .receiver = $3, .name = $5});
     }
     | message "takes" QUANTITY NAME {
         reader_set_quantity(reader, &LAST(LAST(PROTOCOL.scenarios).messages).takes, DIMENSION_TIME,

@@ -10,14 +10,14 @@ struct quantity {
     double value;     /* in seconds, bits a second, or values */
 };
 
-struct message {
+struct scenario_message {
     struct word sender, receiver, name;
     struct quantity takes, carries;
 };
 
 struct scenario {
     struct word name;
-    ARRAY(struct message) messages;
+    ARRAY(struct scenario_message) messages;
 };
 
 struct transition {
