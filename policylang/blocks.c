@@ -73,7 +73,7 @@ static bool names_output(const struct policy *policy, word_list globs)
     return named;
 }
 
-static bool applies(const struct block *block)
+static bool applies(const struct policy_block *block)
 {
     return !block || block->applies;
 }
@@ -90,17 +90,17 @@ static void note_lapse(struct policy *policy, const char *keyword, struct word u
 bool reader_open_block(struct reader *reader, struct policy_place place)
 {
     const struct statement *head = &reader->draft.statement;
-    const struct block *outer = reader->block;
-    struct block *block = READER_NEW(reader, struct block);
+    const struct policy_block *outer = reader->block;
+    struct policy_block *block = READER_NEW(reader, struct policy_block);
 
-    *block = (struct block){.place = place,
-                            .outputs = head->subjects,
-                            .because = head->because,
-                            .until = head->until,
-                            .outer = outer,
-                            .warn = outer ? outer->warn : NULL,
-                            .depth = outer ? outer->depth + 1 : 1,
-                            .applies = applies(outer)};
+    *block = (struct policy_block){.place = place,
+                                   .outputs = head->subjects,
+                                   .because = head->because,
+                                   .until = head->until,
+                                   .outer = outer,
+                                   .warn = outer ? outer->warn : NULL,
+                                   .depth = outer ? outer->depth + 1 : 1,
+                                   .applies = applies(outer)};
     if (block->depth > POLICY_MAX_BLOCK_DEPTH) {
         reader_mistake(reader, place, "blocks nest too deeply: the limit is %d",
                        POLICY_MAX_BLOCK_DEPTH);
@@ -141,7 +141,7 @@ static void mark_redundant_files(struct policy *policy)
 }
 
 static bool counts(const struct policy *policy, struct policy_place place,
-                   const struct block *block, bool relaxes)
+                   const struct policy_block *block, bool relaxes)
 {
     return !place.file->redundant &&
            (applies(block) || (relaxes && policy->purpose == POLICY_FOR_COMPILING));

@@ -8,19 +8,19 @@ enum {
     MAX_PARAMETERS = 127 /* what C promises */
 };
 
-struct clause *reader_add_clause(struct reader *reader, enum clause_kind kind,
-                                 struct policy_place place)
+struct contract_clause *reader_add_clause(struct reader *reader, enum clause_kind kind,
+                                          struct policy_place place)
 {
-    struct clause *clause = READER_PUSH(reader, reader->draft.contract.clauses);
+    struct contract_clause *clause = READER_PUSH(reader, reader->draft.contract.clauses);
 
-    *clause = (struct clause){.kind = kind, .place = place};
+    *clause = (struct contract_clause){.kind = kind, .place = place};
     return clause;
 }
 
 void reader_add_uses(struct reader *reader, word_list names, struct expression *condition,
                      bool unless)
 {
-    struct clause *clause = reader_add_clause(reader, CLAUSE_USES, names.items[0].place);
+    struct contract_clause *clause = reader_add_clause(reader, CLAUSE_USES, names.items[0].place);
 
     clause->expression = condition;
     clause->unless = unless;

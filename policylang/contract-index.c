@@ -120,7 +120,8 @@ static void parse_entry(struct contract_index *index, const struct index_entry *
 
 const struct contract *contract_index_parse(struct contract_index *index, uint32_t entry)
 {
-    static struct clause everything = {.kind = CLAUSE_USES, .capabilities = ALL_CAPABILITIES};
+    static struct contract_clause everything = {.kind = CLAUSE_USES,
+                                                .capabilities = ALL_CAPABILITIES};
     const char *name = contract_index_name(index, entry);
 
     if (!index->parsed)

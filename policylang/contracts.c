@@ -131,7 +131,8 @@ struct syscall_contract system_call_numbered(const struct policy *policy, enum s
 }
 
 static capability_set clause_uses(const struct policy *policy, const struct contract *contract,
-                                  const struct clause *clause, struct known_arguments arguments)
+                                  const struct contract_clause *clause,
+                                  struct known_arguments arguments)
 {
     if (clause->kind == CLAUSE_SYSCALL) {
         uint32_t parameter = clause->expression->parameter;

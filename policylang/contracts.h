@@ -25,7 +25,7 @@ enum clause_kind {
     CLAUSE_SCANF
 };
 
-struct clause {
+struct contract_clause {
     enum clause_kind kind;
     struct policy_place place;
     capability_set capabilities;
@@ -42,10 +42,10 @@ struct contract {
     bool variable;
     bool has_stack;
     uint32_t stack; /* bytes */
-    ARRAY(struct clause) clauses;
+    ARRAY(struct contract_clause) clauses;
     struct policy_place start; /* of its text */
     uint32_t length;
-    const struct block *block;
+    const struct policy_block *block;
 };
 
 /* All the contracts of one name together. Zeroed if there are none. */

@@ -152,7 +152,7 @@ static bool push(struct reader *reader, int token)
            YYPUSH_MORE;
 }
 
-static uint32_t block_depth(const struct block *block)
+static uint32_t block_depth(const struct policy_block *block)
 {
     return block ? block->depth : 0;
 }

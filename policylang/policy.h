@@ -22,12 +22,13 @@ struct scope {
 };
 
 /* `for "GLOB", ... { }`, or `warn because "..." { }`. */
-struct block {
+struct policy_block {
     struct policy_place place;
     word_list outputs; /* none for `warn` */
     struct word because, until;
-    const struct block *outer;
-    const struct block *warn; /* the innermost `warn` in force: this one, one around it, or NULL */
+    const struct policy_block *outer;
+    const struct policy_block
+        *warn; /* the innermost `warn` in force: this one, one around it, or NULL */
     uint32_t depth;
     bool applies; /* it and those around it are for the policy's output */
 };
@@ -65,7 +66,7 @@ typedef ARRAY(struct literal) literal_list;
 struct rule {
     struct literal head;
     literal_list body;
-    const struct block *block;
+    const struct policy_block *block;
 };
 
 enum moment_kind {
@@ -119,8 +120,8 @@ struct statement {
     struct protocol *protocol;
     struct quantity rate;
 
-    const struct block *block; /* the innermost one that it is in, or NULL */
-    const struct block *warn;  /* the `warn` block that softens it, or NULL */
+    const struct policy_block *block; /* the innermost one that it is in, or NULL */
+    const struct policy_block *warn;  /* the `warn` block that softens it, or NULL */
 };
 
 /* `source "NAME" [TEXT]`, or `object "PATH"`. */
@@ -184,7 +185,7 @@ struct policy {
     struct contract_index *index;
     ARRAY(struct example) examples;
     ARRAY(struct lapse) lapses;
-    ARRAY(const struct block *) skipped; /* the `for` blocks that do not apply */
+    ARRAY(const struct policy_block *) skipped; /* the `for` blocks that do not apply */
     word_list toolchain[TOOLCHAIN_LIST_COUNT];
     ARRAY(struct policy_mistake) mistakes;
     ARRAY(struct policy_file *) files;

@@ -24,7 +24,7 @@ struct reader {
     struct word token, previous;     /* the last token, and the one before it */
     struct policy_yypstate *parser;
     bool lost; /* there was a syntax error, and the statement's end is yet to be found */
-    const struct block *block;
+    const struct policy_block *block;
     struct draft draft;
 };
 
@@ -125,8 +125,8 @@ struct declarator reader_derive(struct reader *reader, struct declarator declara
 struct c_parameter declarator_finish(struct declarator declarator, const struct c_type *base);
 
 /* contract-clauses.c */
-struct clause *reader_add_clause(struct reader *reader, enum clause_kind kind,
-                                 struct policy_place place);
+struct contract_clause *reader_add_clause(struct reader *reader, enum clause_kind kind,
+                                          struct policy_place place);
 void reader_add_uses(struct reader *reader, word_list names, struct expression *condition,
                      bool unless);
 void reader_set_contract_stack(struct reader *reader, struct word bytes);

@@ -14,8 +14,8 @@ struct policy_file {
     uint32_t size;
     dev_t device;
     ino_t inode;
-    const struct block *block; /* the innermost one around its `include`, or NULL */
-    bool standard;             /* shipped with certify */
+    const struct policy_block *block; /* the innermost one around its `include`, or NULL */
+    bool standard;                    /* shipped with certify */
     bool being_read;
     bool redundant; /* another reading says all that this one does */
 };
