@@ -8,17 +8,30 @@
 
 enum {
     HUGE_PAGE = 2 << 20,
-    RESERVE = 24 << 20
+    RESERVE = 24 << 20,
+    LARGE_JOB = 3 << 20
 };
 
-void heap_expect_large_job(void)
+static void reserve_huge_pages(void)
 {
     mallopt(M_MMAP_THRESHOLD, RESERVE + HUGE_PAGE);
-    mallopt(M_TRIM_THRESHOLD, 2 * RESERVE);
+    mallopt(M_TRIM_THRESHOLD, 8 * RESERVE);
+    mallopt(M_TOP_PAD, RESERVE); /* or a thread's new heap would be unmapped again */
 
     char *reserve = xmalloc(RESERVE);
     size_t before_boundary = -(uintptr_t)reserve % HUGE_PAGE;
 
     madvise(reserve + before_boundary, RESERVE - HUGE_PAGE, MADV_HUGEPAGE);
     free(reserve);
+}
+
+void heap_expect(size_t size)
+{
+    static _Thread_local size_t expected, covered = LARGE_JOB;
+
+    expected += size;
+    if (expected > covered) {
+        reserve_huge_pages();
+        covered = expected + RESERVE / 2;
+    }
 }

@@ -1,8 +1,10 @@
 #ifndef CERTIFY_BASE_HEAP_H
 #define CERTIFY_BASE_HEAP_H
 
-/* Asks for huge pages under the next few megabytes of the heap. On a large object, page faults
-   otherwise take a quarter of the time; on a small one, clearing a huge page costs more. */
-void heap_expect_large_job(void);
+#include <stddef.h>
+
+/* Says that this thread is about to allocate roughly so much. Once that adds up to a large job, its
+   heap grows in huge pages, since faults on small ones would take a good part of the time. */
+void heap_expect(size_t size);
 
 #endif

@@ -194,7 +194,7 @@ static int run_gate(const struct ld_command *command, const struct policy *polic
     stage_close(&stage);
     store_close(program.cache);
     toolchain_free(program.toolchain);
-    program_free(&program);
+    program_abandon(&program);
     return status;
 }
 

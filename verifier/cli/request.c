@@ -98,5 +98,5 @@ void files_close(struct program *program)
 {
     store_close(program->cache);
     toolchain_free(program->toolchain);
-    program_free(program);
+    program_abandon(program);
 }

@@ -7,7 +7,7 @@
 #include "verifier/link/program.h"
 
 enum {
-    LARGE_JOB_BYTES = 512 << 10,
+    HEAP_PER_INPUT_BYTE = 6,
     CACHED_FILE_LIMIT = 256 << 20 /* since it must be copied */
 };
 
@@ -15,7 +15,6 @@ struct work {
     struct tasks tasks;
     struct program *program;
     ARRAY(struct unit *) units;
-    bool is_large;
 };
 
 struct worker {
@@ -121,13 +120,24 @@ static void complete_unit(struct worker *worker, struct unit *unit)
     input_close(&unit->file);
 }
 
+static uint64_t input_size(const struct unit *unit)
+{
+    uint64_t size = unit->file.size;
+
+    FOR_EACH (section, unit->object.sections)
+        size += section->bytes ? section->size : 0;
+    return size;
+}
+
 static void *take_units(void *argument)
 {
     struct work *work = argument;
     struct worker worker = {.cache = work->program->cache};
 
-    for (uint32_t i; tasks_take(&work->tasks, &i);)
+    for (uint32_t i; tasks_take(&work->tasks, &i);) {
+        heap_expect(HEAP_PER_INPUT_BYTE * input_size(work->units.items[i]));
         complete_unit(&worker, work->units.items[i]);
+    }
     if (worker.decoder)
         decoder_free(worker.decoder);
     ARRAY_FREE(worker.entry);
@@ -137,19 +147,10 @@ static void *take_units(void *argument)
 static void complete_units(struct program *program, unsigned jobs, bool in_libraries)
 {
     struct work work = {.program = program};
-    uint64_t size = 0;
 
-    FOR_EACH (unit, program->units) {
-        if (!(in_libraries ? unit->within && unit_wants_check(program, unit)
-                           : !!unit->file.backing))
-            continue;
-        *ARRAY_PUSH(work.units) = unit;
-        size += unit->file.size;
-        FOR_EACH (section, unit->object.sections)
-            size += section->size;
-    }
-    if (size > LARGE_JOB_BYTES)
-        heap_expect_large_job();
+    FOR_EACH (unit, program->units)
+        if (in_libraries ? unit->within && unit_wants_check(program, unit) : !!unit->file.backing)
+            *ARRAY_PUSH(work.units) = unit;
     work.tasks.count = work.units.count;
     run_workers(&work.tasks, jobs, take_units, &work);
     ARRAY_FREE(work.units);

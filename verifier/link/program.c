@@ -1,6 +1,7 @@
 /* Loading: from files to units, each with its standing. */
 #include "verifier/link/program.h"
 
+#include "verifier/base/heap.h"
 #include "verifier/base/parallel.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
@@ -11,7 +12,8 @@
 #include <strings.h>
 
 enum {
-    FILES_WORTH_THREADS = 64
+    FILES_WORTH_THREADS = 64,
+    UNITS_SLOW_TO_FREE = 64
 };
 
 static const char *without_leading_dots(const char *path)
@@ -263,9 +265,14 @@ static void *open_files(void *argument)
     struct opening *opening = argument;
     struct error error;
 
-    for (uint32_t i; tasks_take(&opening->tasks, &i);)
-        if (!source_open(&opening->files[i].source, opening->files[i].source.name, &error))
-            opening->files[i].problem = xstrdup(error.text);
+    for (uint32_t i; tasks_take(&opening->tasks, &i);) {
+        struct named_file *file = &opening->files[i];
+
+        if (source_open(&file->source, file->source.name, &error))
+            heap_expect(file->source.input.size);
+        else
+            file->problem = xstrdup(error.text);
+    }
     return NULL;
 }
 
@@ -337,4 +344,14 @@ void program_free(struct program *program)
         contents_free(unit->contents);
     }
     ARRAY_FREE(program->units);
+}
+
+void program_abandon(struct program *program)
+{
+    static struct unit *volatile reachable __attribute__((unused)); /* for leak checkers */
+
+    if (program->units.count < UNITS_SLOW_TO_FREE || reachable)
+        program_free(program);
+    else
+        reachable = program->units.items;
 }

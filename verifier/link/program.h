@@ -113,6 +113,9 @@ bool program_check(struct program *program, unsigned jobs, struct error *error);
 
 void program_free(struct program *program);
 
+/* In place of program_free, in a process that is about to end. */
+void program_abandon(struct program *program);
+
 /* A glob with a slash is matched against the path, and one with none against its base name. Either
    may match a library's soname or a member's name instead, or both in the form "libz.a(crc32.o)".
    A part of a shared library also answers to whatever the library does. */

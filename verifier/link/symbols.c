@@ -1,9 +1,15 @@
 #include "verifier/link/symbols.h"
 
+#include "verifier/base/heap.h"
 #include "verifier/link/contents.h"
 
 #include <libiberty/objalloc.h>
 #include <string.h>
+
+enum {
+    LOOKUP_BATCH = 64,
+    CACHE_LINE = 64
+};
 
 /* A greater strength wins; among equals, the first. */
 enum strength {
@@ -49,12 +55,14 @@ struct global *symbols_find(const struct symbol_table *table, const char *name)
 
 /* "name@@VERSION" is the default version, and so defines "name"; "name@VERSION" does not.
    The key is copied to just after its global, where a lookup finds it in the same cache line. */
-static struct global *intern(struct symbol_table *table, const char *name)
+static struct global *intern_hashed(struct symbol_table *table, const char *name, hashval_t hash)
 {
     const char *version = strchr(name, '@');
     const char *plain = version ? copy_prefix(table, name, version) : name;
     const char *key = version && version[1] == '@' ? plain : name;
-    hashval_t hash = htab_hash_string(key);
+
+    if (key != name)
+        hash = htab_hash_string(key);
     void **slot = htab_find_slot_with_hash(table->globals, key, hash, INSERT);
 
     if (!*slot) {
@@ -68,6 +76,11 @@ static struct global *intern(struct symbol_table *table, const char *name)
     return *slot;
 }
 
+static struct global *intern(struct symbol_table *table, const char *name)
+{
+    return intern_hashed(table, name, htab_hash_string(name));
+}
+
 static struct global *intern_prefixed(struct symbol_table *table, const char *prefix,
                                       const char *name)
 {
@@ -77,10 +90,8 @@ static struct global *intern_prefixed(struct symbol_table *table, const char *pr
     return intern(table, whole);
 }
 
-static struct global *intern_use(struct symbol_table *table, const char *name)
+static struct global *as_used(struct global *global)
 {
-    struct global *global = intern(table, name);
-
     return global->wrapper ? global->wrapper : global;
 }
 
@@ -133,25 +144,61 @@ static void discard_copies(struct symbol_table *table, struct unit *unit, htab_t
             *htab_find_slot(kept_groups, section->group, INSERT) = (void *)section->group;
 }
 
+static void enter_symbol(struct symbol_table *table, struct unit *unit, uint32_t index,
+                         hashval_t hash)
+{
+    const struct symbol *symbol = &unit->object.symbols.items[index];
+    struct global *global = intern_hashed(table, symbol->name, hash);
+
+    if (symbol->section == SECTION_UNDEFINED)
+        global = as_used(global);
+    unit->globals[index] = global;
+    global->known_to |= 1U << unit->standing;
+    if (unit->kind == UNIT_LIBRARY && !global->shared.symbol)
+        global->shared =
+            (struct binding){.name = global->definition.name, .unit = unit, .symbol = symbol};
+    if (symbol->section != SECTION_UNDEFINED && replaces(table, unit, symbol, global->definition)) {
+        global->definition.unit = unit;
+        global->definition.symbol = symbol;
+        global->definition.likely_function = binding_function(global->definition);
+    }
+}
+
+static void **first_slot(const struct symbol_table *table, hashval_t hash)
+{
+    return &table->globals->entries[hash % (hashval_t)table->globals->size];
+}
+
+/* In a large program each lookup would wait for memory twice, for its slot and for its global. A
+   batch asks for all of those at once. Yields the index at which the next batch starts. */
+static uint32_t enter_batch(struct symbol_table *table, struct unit *unit, uint32_t next)
+{
+    uint32_t indices[LOOKUP_BATCH], count = 0;
+    hashval_t hashes[LOOKUP_BATCH];
+
+    for (; count < LOOKUP_BATCH && next < unit->object.symbols.count; next++) {
+        if (unit->object.symbols.items[next].binding == BINDING_LOCAL)
+            continue;
+        hashes[count] = htab_hash_string(unit->object.symbols.items[next].name);
+        __builtin_prefetch(first_slot(table, hashes[count]));
+        indices[count++] = next;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const char *global = *first_slot(table, hashes[i]);
+
+        for (size_t at = 0; global && at < sizeof(struct global) + CACHE_LINE; at += CACHE_LINE)
+            __builtin_prefetch(global + offsetof(struct global, wrapper) + at);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        enter_symbol(table, unit, indices[i], hashes[i]);
+    return next;
+}
+
 static void enter_symbols(struct symbol_table *table, struct unit *unit)
 {
     unit->globals = allocate(table, unit->object.symbols.count * sizeof(struct global *));
-    FOR_EACH (symbol, unit->object.symbols) {
-        if (symbol->binding == BINDING_LOCAL)
-            continue;
-        struct global *global = symbol->section == SECTION_UNDEFINED
-                                    ? intern_use(table, symbol->name)
-                                    : intern(table, symbol->name);
-        unit->globals[symbol - unit->object.symbols.items] = global;
-        global->known_to |= 1U << unit->standing;
-        if (unit->kind == UNIT_LIBRARY && !global->shared.symbol)
-            global->shared = (struct binding){global->definition.name, unit, symbol};
-        if (symbol->section != SECTION_UNDEFINED &&
-            replaces(table, unit, symbol, global->definition)) {
-            global->definition.unit = unit;
-            global->definition.symbol = symbol;
-        }
-    }
+    for (uint32_t next = 0; next < unit->object.symbols.count;)
+        next = enter_batch(table, unit, next);
 }
 
 /* An assignment may name the result of a later one, so the list is gone through once for each. */
@@ -159,14 +206,14 @@ static void apply_assignments(struct symbol_table *table, const assignment_list 
 {
     FOR_EACH (assignment, *assignments)
         intern(table, assignment->name)->definition =
-            (struct binding){assignment->name, NULL, &linker_symbol};
+            (struct binding){.name = assignment->name, .symbol = &linker_symbol};
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (assignment, *assignments) {
             struct binding *own = &intern(table, assignment->name)->definition;
             if (!assignment->target || own->unit)
                 continue;
-            struct binding target = intern_use(table, assignment->target)->definition;
+            struct binding target = as_used(intern(table, assignment->target))->definition;
             if (target.unit) {
                 *own = target;
                 changed = true;
@@ -194,8 +241,13 @@ static void complete_undefined(struct symbol_table *table, struct unit *unit)
 static void open_table(struct symbol_table *table, const struct program *program,
                        const struct contents *library, const name_list *wrapped)
 {
+    size_t slots = 1024;
+
+    for (uint32_t i = 0; !library && i < program->units.count; i++)
+        slots += (size_t)4 * program->units.items[i].interface.functions.count;
+    heap_expect(slots * sizeof(struct global));
     *table = (struct symbol_table){
-        program, library, htab_create(1024, hash_global, global_has_key, NULL), objalloc_create()};
+        program, library, htab_create(slots, hash_global, global_has_key, NULL), objalloc_create()};
     if (!table->storage)
         xmalloc_failed(sizeof *table->storage);
     FOR_EACH (name, *wrapped) {
@@ -305,7 +357,7 @@ static void bind_imports(struct symbol_table *table, const struct contents *libr
         if (bound.symbol)
             own->definition = bound;
         else if (!name->symbol->defined)
-            own->definition = (struct binding){name->symbol->name, NULL, NULL};
+            own->definition = (struct binding){.name = name->symbol->name};
     }
 }
 
@@ -373,11 +425,48 @@ struct binding symbols_bind(const struct symbol_table *table, struct unit *unit,
     const struct global *global = unit->globals[index];
 
     if (!global)
-        return (struct binding){symbol->name, unit,
-                                symbol->section == SECTION_UNDEFINED ? &linker_symbol : symbol};
+        return (struct binding){.name = symbol->name,
+                                .unit = unit,
+                                .symbol =
+                                    symbol->section == SECTION_UNDEFINED ? &linker_symbol : symbol};
     if (is_loose(table) && !unit->within && strength_of(unit, symbol) == STRENGTH_STRONG)
-        return (struct binding){global->definition.name, unit, symbol};
+        return (struct binding){.name = global->definition.name, .unit = unit, .symbol = symbol};
     return global->definition;
+}
+
+/* NULL if the guess is out of range. */
+static const struct checked_function *likely_function(const struct binding *binding)
+{
+    return binding->unit && binding->likely_function < binding->unit->interface.functions.count
+               ? &binding->unit->interface.functions.items[binding->likely_function]
+               : NULL;
+}
+
+/* Each pass reads only what the one before it has asked for. */
+void symbols_prefetch(const struct unit *unit)
+{
+    struct global *const *first = unit->globals, *const *end = first + unit->object.symbols.count;
+    const struct checked_function *function;
+
+    for (struct global *const *at = first; at < end; at++)
+        if (*at)
+            __builtin_prefetch(&(*at)->definition.likely_function);
+    for (struct global *const *at = first; at < end; at++) {
+        if (*at && (*at)->definition.unit) {
+            __builtin_prefetch(&(*at)->definition.symbol->section);
+            __builtin_prefetch(&(*at)->definition.unit->standing);
+            __builtin_prefetch(&(*at)->definition.unit->interface);
+        }
+    }
+    for (struct global *const *at = first; at < end; at++)
+        if (*at && (function = likely_function(&(*at)->definition)))
+            __builtin_prefetch(&function->entry);
+    for (struct global *const *at = first; at < end; at++) {
+        if (*at && (function = likely_function(&(*at)->definition))) {
+            __builtin_prefetch(function->signature);
+            __builtin_prefetch(&function->signature->flags);
+        }
+    }
 }
 
 uint32_t binding_function(struct binding binding)
@@ -385,7 +474,10 @@ uint32_t binding_function(struct binding binding)
     if (!binding.unit || binding_is_foreign(binding) || !symbol_in_section(binding.symbol) ||
         binding.symbol->value > UINT32_MAX)
         return NO_INDEX;
-    return interface_function_at(
-        &binding.unit->interface,
-        (struct position){binding.symbol->section, (uint32_t)binding.symbol->value});
+
+    struct position entry = {binding.symbol->section, (uint32_t)binding.symbol->value};
+    const struct checked_function *likely = likely_function(&binding);
+    return likely && position_equal(likely->entry, entry)
+               ? binding.likely_function
+               : interface_function_at(&binding.unit->interface, entry);
 }

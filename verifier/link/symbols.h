@@ -8,6 +8,7 @@ struct binding {
     const char *name;            /* after --wrap, and with no version */
     struct unit *unit;           /* NULL if nothing defines it, or if the linker does */
     const struct symbol *symbol; /* NULL if nothing defines it */
+    uint32_t likely_function;    /* a guess, which saves binding_function a search if it is right */
 };
 
 struct global {
@@ -50,6 +51,9 @@ struct global *symbols_find(const struct symbol_table *table, const char *name);
 
 /* What the unit's symbol number `index` means in the linked program. */
 struct binding symbols_bind(const struct symbol_table *table, struct unit *unit, uint32_t index);
+
+/* Speeds up binding the unit's symbols, whose definitions lie all over a large program's memory. */
+void symbols_prefetch(const struct unit *unit);
 
 /* The checked function that starts where the symbol points, or NO_INDEX. */
 uint32_t binding_function(struct binding binding);
