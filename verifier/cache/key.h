@@ -9,6 +9,7 @@ enum key_subject {
     KEY_OF_OBJECT /* the encoding of an object that has no file */
 };
 
-struct key key_of(enum key_subject subject, const uint8_t *content, size_t size);
+/* Large content is hashed on up to `jobs` threads. */
+struct key key_of(enum key_subject subject, const uint8_t *content, size_t size, unsigned jobs);
 
 #endif

@@ -13,6 +13,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sodium.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -29,6 +30,7 @@ enum {
     NAME_LENGTH = 2 * sizeof(struct key),
     TAG_SIZE = crypto_onetimeauth_BYTES,
     BLOCK_SIZE = 4096,
+    LARGE_ENTRY = 1 << 20,
     FRESH_SECONDS = 60 /* a use within this time of the last is not recorded */
 };
 
@@ -38,6 +40,12 @@ struct store {
     uint64_t allowance; /* of bytes that this process may write */
     atomic_uint_least64_t written;
     bool tally_is_new;
+
+    /* The one entry that is put beside the caller's work. */
+    atomic_bool writer_is_taken;
+    pthread_t writer;
+    struct key late_key;
+    byte_list late_entry;
 };
 
 struct listed_entry {
@@ -180,6 +188,28 @@ void store_put(struct store *store, const struct key *key, const byte_list *entr
     close(file);
 }
 
+static void *put_late_entry(void *argument)
+{
+    struct store *store = argument;
+
+    store_put(store, &store->late_key, &store->late_entry);
+    return NULL;
+}
+
+void store_put_beside(struct store *store, const struct key *key, byte_list *entry)
+{
+    if (entry->count >= LARGE_ENTRY && !atomic_exchange(&store->writer_is_taken, true)) {
+        store->late_key = *key;
+        store->late_entry = *entry;
+        if (pthread_create(&store->writer, NULL, put_late_entry, store) == 0) {
+            *entry = (byte_list){0};
+            return;
+        }
+        store->late_entry = (byte_list){0};
+    }
+    store_put(store, key, entry);
+}
+
 /* Files with other names are not the store's, and are left alone. Yields the number of blocks. */
 static uint64_t list_entries(const struct store *store, entry_list *entries)
 {
@@ -258,6 +288,10 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    if (store->late_entry.items)
+        pthread_join(store->writer, NULL);
+    ARRAY_FREE(store->late_entry);
+
     uint64_t most = store->limit / BLOCK_SIZE;
     if (store->written && (store->tally_is_new || tallied_blocks(store) > most) &&
         flock(store->folder, LOCK_EX | LOCK_NB) == 0)

@@ -26,6 +26,9 @@ void store_close(struct store *store);
 bool store_get(const struct store *store, const struct key *key, byte_list *entry);
 void store_put(struct store *store, const struct key *key, const byte_list *entry);
 
+/* Puts a large entry on another thread, if that is free, and then leaves `entry` empty. */
+void store_put_beside(struct store *store, const struct key *key, byte_list *entry);
+
 struct store_usage store_measure(const struct store *store);
 
 /* False if some entry could not be removed. */

@@ -8,6 +8,7 @@
 
 enum {
     HEAP_PER_INPUT_BYTE = 6,
+    FEW_UNITS = 4,
     CACHED_FILE_LIMIT = 256 << 20 /* since it must be copied */
 };
 
@@ -15,10 +16,12 @@ struct work {
     struct tasks tasks;
     struct program *program;
     ARRAY(struct unit *) units;
+    unsigned jobs;
 };
 
 struct worker {
     struct store *cache;
+    unsigned jobs;           /* for the work on one unit */
     struct decoder *decoder; /* NULL until it is needed */
     byte_list entry;
 };
@@ -74,12 +77,12 @@ static bool find_key(struct worker *worker, struct unit *unit, struct key *key)
         return false;
     if (unit->file.backing) {
         input_snapshot(&unit->file);
-        *key = key_of(KEY_OF_FILE, unit->file.bytes, unit->file.size);
+        *key = key_of(KEY_OF_FILE, unit->file.bytes, unit->file.size, worker->jobs);
         return true;
     }
     if (!encode_object(&unit->object, NULL, &worker->entry))
         return false;
-    *key = key_of(KEY_OF_OBJECT, worker->entry.items, worker->entry.count);
+    *key = key_of(KEY_OF_OBJECT, worker->entry.items, worker->entry.count, worker->jobs);
     return true;
 }
 
@@ -104,9 +107,13 @@ static bool recall(struct worker *worker, struct unit *unit, const struct key *k
 static void remember(struct worker *worker, const struct unit *unit, const struct key *key)
 {
     worker->entry.count = 0;
-    if (encode_interface(&unit->certificate, &unit->interface, &worker->entry) &&
-        (!unit->file.backing || encode_object(&unit->object, &unit->file, &worker->entry)))
+    if (!encode_interface(&unit->certificate, &unit->interface, &worker->entry) ||
+        (unit->file.backing && !encode_object(&unit->object, &unit->file, &worker->entry)))
+        return;
+    if (worker->jobs == 1)
         store_put(worker->cache, key, &worker->entry);
+    else
+        store_put_beside(worker->cache, key, &worker->entry);
 }
 
 static void complete_unit(struct worker *worker, struct unit *unit)
@@ -132,7 +139,8 @@ static uint64_t input_size(const struct unit *unit)
 static void *take_units(void *argument)
 {
     struct work *work = argument;
-    struct worker worker = {.cache = work->program->cache};
+    struct worker worker = {.cache = work->program->cache,
+                            .jobs = work->units.count <= FEW_UNITS ? work->jobs : 1};
 
     for (uint32_t i; tasks_take(&work->tasks, &i);) {
         heap_expect(HEAP_PER_INPUT_BYTE * input_size(work->units.items[i]));
@@ -146,7 +154,7 @@ static void *take_units(void *argument)
 
 static void complete_units(struct program *program, unsigned jobs, bool in_libraries)
 {
-    struct work work = {.program = program};
+    struct work work = {.program = program, .jobs = jobs};
 
     FOR_EACH (unit, program->units)
         if (in_libraries ? unit->within && unit_wants_check(program, unit) : !!unit->file.backing)
