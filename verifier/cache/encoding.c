@@ -37,7 +37,8 @@
 #define OBJECT_MEMBERS(LIST, VALUE) \
     LIST(sections, code_section)    \
     LIST(symbols, code_symbol)      \
-    VALUE(lto_bytecode)
+    VALUE(lto_bytecode)             \
+    VALUE(executable_stack)
 
 struct coder {
     byte_list *out; /* NULL when decoding */

@@ -54,6 +54,8 @@ static bool read_section(struct object *object, const Elf64_Shdr *header, struct
     if (section->merged && header->sh_entsize <= SECTION_SIZE_LIMIT)
         section->entry_size = (uint32_t)header->sh_entsize;
     object->lto_bytecode |= startswith(section->name, ".gnu.lto_");
+    object->executable_stack |=
+        header->sh_flags & SHF_EXECINSTR && strcmp(section->name, ".note.GNU-stack") == 0;
     if (!section->loaded && !section_is_certificate(section->name))
         return true;
     return attach_bytes(&object->storage->input, header, section, error) || blame(section, error);

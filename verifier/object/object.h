@@ -86,6 +86,7 @@ struct object {
     ARRAY(struct section) sections;
     ARRAY(struct symbol) symbols; /* as ELF numbers them: the first is a nameless absolute 0 */
     bool lto_bytecode; /* fat: a link with -flto ignores this code. Slim objects fail to load. */
+    bool executable_stack;          /* its .note.GNU-stack asks for one */
     struct object_storage *storage; /* owns the names and bytes */
 };
 
