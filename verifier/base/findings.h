@@ -37,4 +37,7 @@ struct open_description {
 extern const struct finding_description finding_descriptions[FINDING_KIND_COUNT];
 extern const struct open_description open_descriptions[OPEN_CLASS_COUNT];
 
+/* `deny open` reports a site in the family of the property that it leaves unproved. */
+enum finding_kind open_finding(enum open_class kind);
+
 #endif

@@ -37,18 +37,32 @@ static inline certify_term make_term(enum term_kind kind, uint32_t index)
     return index == NO_INDEX ? 0 : (uint32_t)kind << TERM_INDEX_BITS | index;
 }
 
+static inline certify_term code_term(uint32_t node)
+{
+    return make_term(TERM_CODE, node);
+}
+
 /* A provider adds the rows in any order, and repeats are dropped afterwards. */
 struct relation {
     struct certify_relation view; /* once it is finished */
     ARRAY(certify_term) terms;
     bool built;
+    certify_term key; /* if not 0, only the rows with this in their second column are wanted */
+    bool is_filtered; /* and the provider asked */
 };
+
+/* A provider that has many rows, which are quick to go through, may ask before it makes each. */
+static inline bool relation_wants(struct relation *relation, certify_term second)
+{
+    relation->is_filtered = relation->key != 0;
+    return !relation->key || relation->key == second;
+}
 
 void relation_add(struct relation *relation, const certify_term *row, uint32_t arity);
 #define RELATION_ADD(relation, ...)                             \
     relation_add(relation, (const certify_term[]){__VA_ARGS__}, \
                  COUNT_OF(((const certify_term[]){__VA_ARGS__})))
-/* Keeps the first of equal rows, and fills in the view. */
+/* Sorts the rows by their terms, drops repeats, and fills in the view. */
 const struct certify_relation *relation_finish(struct relation *relation, uint32_t arity);
 
 enum fact {
@@ -88,8 +102,13 @@ void facts_free(struct facts *facts);
 
 /* A provider may ask for other facts. Relations last as long as `facts`. */
 const struct certify_relation *facts_get(struct facts *facts, enum fact fact);
+/* FACT_COUNT if it is not in the vocabulary. */
+enum fact fact_named(const char *name);
 /* NULL if it is neither in the vocabulary nor derived. */
 const struct certify_relation *facts_named(struct facts *facts, const char *name);
+/* Fills an empty relation with the rows that have `key` in their second column, or with all if it
+   is 0. False if there is no such relation. */
+bool facts_select(struct facts *facts, const char *name, certify_term key, struct relation *rows);
 /* Builds the graph of verifier/link/reach.h, if that has not been done. */
 const struct reach *facts_reach(struct facts *facts);
 
@@ -109,6 +128,11 @@ certify_term number_term(struct facts *facts, int64_t number);
 /* Adds a row for each function that a policy means by `name`: its aliases, GCC's clones of it, its
    wrapper, and spellings such as __sprintf_chk. This does build the graph. */
 void add_known_as(struct facts *facts, const char *name, struct relation *relation);
+/* So does this. With `any_global`, every global symbol is one. */
+void add_entry_points(struct facts *facts, bool any_global, struct relation *relation);
+
+/* Whether foreign code of this name could do anything: it is missing, or was not read. */
+bool binding_is_unseen(const struct judge *judge, struct binding binding);
 
 /* Reading terms. All but the first need a valid term. */
 

@@ -25,8 +25,12 @@ static int causes_equal(const void *a, const void *b)
 
 static bool repeats_finding(struct judge *judge, const struct complaint *complaint)
 {
-    struct cause key = {complaint->site.unit, complaint->cause,    complaint->detail,
-                        complaint->kind,      complaint->severity, judge->verdict->findings.count};
+    struct cause key = {complaint->across_units ? NULL : complaint->site.unit,
+                        complaint->cause,
+                        complaint->detail,
+                        complaint->kind,
+                        complaint->severity,
+                        judge->verdict->findings.count};
 
     if (!judge->causes)
         judge->causes = htab_create(0, hash_cause, causes_equal, free);
@@ -37,6 +41,7 @@ static bool repeats_finding(struct judge *judge, const struct complaint *complai
     }
     struct finding *first = &judge->verdict->findings.items[((struct cause *)*slot)->finding];
     first->repeats +=
+        first->site.unit != complaint->site.unit ||
         !position_equal(first->site.location.position, complaint->site.location.position);
     return true;
 }

@@ -19,6 +19,7 @@ struct judge {
     struct symbol_table symbols;
     struct function_index functions;
     ARRAY(struct relaxation) relaxations;
+    struct facts *facts; /* see verifier/link/facts.h */
     htab_t causes;
     bool refused_input; /* a finding already says that some code cannot be seen */
 };
@@ -31,6 +32,7 @@ struct complaint {
     /* Complaints of one kind and severity in one unit make one finding if these are equal. */
     const void *cause;
     uint64_t detail;
+    bool across_units; /* and so do those in different units */
 };
 
 /* findings.c. A finding lasts until the next is added. */
@@ -73,15 +75,30 @@ void enforce_restrictions(struct judge *judge);
 /* The kind of finding for code that the restriction covers but cannot see. */
 enum finding_kind unseen_finding(const struct statement *statement);
 
+/* unprovable.c: for a restriction that no module verifies. */
+void report_unprovable(struct judge *judge, const struct statement *statement);
+
 /* typos.c */
 /* Reports the names in a restriction that stand for nothing, or for code that was not checked. */
 void check_restriction_names(struct judge *judge, const struct statement *statement);
+/* The same for one function or object that a restriction needs to see whole. */
+void check_scope_name(struct judge *judge, const struct statement *statement,
+                      const struct scope *scope);
+/* The same for one function that may be foreign. */
+void check_callee_name(struct judge *judge, struct word name);
 
 #define NOWHERE ((struct site){0})
 
 static inline struct site whole_unit(const struct unit *unit)
 {
     return (struct site){unit, {{NO_INDEX, 0}, NO_INDEX}};
+}
+
+/* Some of its code was not read, and it is not trusted. */
+static inline bool unit_is_unread(const struct unit *unit)
+{
+    return unit->standing == STANDING_REFUSED ||
+           (unit->standing == STANDING_CHECKED && unit_has_unchecked_code(unit));
 }
 
 static inline enum link_kind link_kind_of(const struct judge *judge)

@@ -14,7 +14,7 @@
    terms, and 0 is none. */
 typedef uint32_t certify_term;
 
-/* A set of facts. It lasts until the module's check returns, and so does any text. */
+/* A set of facts, sorted by its terms. It lasts until the module's check returns, as texts do. */
 struct certify_relation {
     uint32_t arity, count;
     const certify_term *rows; /* count * arity terms */
@@ -23,6 +23,28 @@ struct certify_relation {
 static inline const certify_term *certify_row(const struct certify_relation *relation, uint32_t i)
 {
     return relation->rows + (uint64_t)i * relation->arity;
+}
+
+/* The rows whose first column is `term`, by binary search. Not for the result of `reached`. */
+static inline struct certify_relation certify_rows_of(const struct certify_relation *relation,
+                                                      certify_term term)
+{
+    struct certify_relation found = {relation->arity, 0, relation->rows};
+    uint32_t first = 0;
+
+    for (uint32_t high = relation->count; first < high;) {
+        uint32_t middle = first + (high - first) / 2;
+        if (certify_row(relation, middle)[0] < term)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    while (first + found.count < relation->count &&
+           certify_row(relation, first + found.count)[0] == term)
+        found.count++;
+    if (found.count)
+        found.rows = certify_row(relation, first);
+    return found;
 }
 
 enum certify_reach {
@@ -49,10 +71,11 @@ struct certify_finding {
 /* The statement that a module is run for. */
 struct certify_statement {
     uint32_t subject_count;
-    const char *const *subjects; /* the names or strings after its keywords */
+    const char *const *subjects; /* the names after its keywords, or a module's arguments */
     uint64_t limit;              /* of `require stack` */
     bool scoped;                 /* it has an `in` */
     bool partial;                /* the rest of the program is yet to come, and is judged then */
+    bool advising;               /* this is `certify check`, where warnings are welcome */
 };
 
 struct certify_host {
@@ -69,6 +92,8 @@ struct certify_host {
 
     /* One column: the code and data that the statement's scope names, or else the entry points. */
     const struct certify_relation *(*scope)(struct certify_host *);
+    /* Whether an `except` of the statement's names this code. */
+    bool (*is_excepted)(struct certify_host *, certify_term);
     /* Whether the scope leads to this code, around the statement's exceptions. */
     enum certify_reach (*reach)(struct certify_host *, certify_term code);
     /* The rows of a relation whose first column is code that the scope leads to, nearest first, and

@@ -12,9 +12,10 @@ enum node_kind {
     NODE_REST, /* a checked unit's code that belongs to no function */
     NODE_DATA,
     NODE_DATA_IN_CODE,
-    NODE_COMMON,  /* a checked unit's variable that has no section yet */
-    NODE_FOREIGN, /* a function or a variable that was not checked, or that nothing defines */
-    NODE_INSIDE   /* the rest of a foreign object, or of all the toolchain's shared libraries */
+    NODE_COMMON,   /* a checked unit's variable that has no section yet */
+    NODE_GATHERED, /* all the sections that the linker's __start_NAME leads into */
+    NODE_FOREIGN,  /* a function or a variable that was not checked, or that nothing defines */
+    NODE_INSIDE    /* the rest of a foreign object, or of all the toolchain's shared libraries */
 };
 
 struct node {
@@ -55,6 +56,8 @@ uint32_t function_node(const struct nodes *nodes, const struct unit *unit, uint3
 uint32_t node_at(struct nodes *nodes, const struct unit *unit, struct position at);
 uint32_t binding_node(struct nodes *nodes, struct binding binding);
 uint32_t open_site_node(struct nodes *nodes, const struct unit *unit, const struct open_site *site);
+/* NO_INDEX too if nothing has asked for the bounds of the sections with this name. */
+uint32_t gathered_node(const struct nodes *nodes, const char *section);
 
 static inline const struct node *node_numbered(const struct nodes *nodes, uint32_t node)
 {

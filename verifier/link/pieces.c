@@ -16,21 +16,15 @@ struct position position_of(const struct object *object, const struct symbol *sy
     return (struct position){symbol->section, (uint32_t)place};
 }
 
-static bool holds_addresses(const struct object *object, uint32_t index)
-{
-    if (index >= object->sections.count)
-        return false;
-    const struct section *section = &object->sections.items[index];
-    return section->loaded && !section->code && section->relocations.count;
-}
-
 static void propose(const struct object *object, piece_list *cuts, struct position at,
                     const struct symbol *symbol)
 {
-    if (!holds_addresses(object, at.section))
+    if (at.section >= object->sections.count)
         return;
-    uint32_t size = object->sections.items[at.section].size;
-    if (at.offset < size)
+    const struct section *section = &object->sections.items[at.section];
+    bool is_variable = symbol && symbol->size && section->loaded && !section->code;
+    uint32_t size = section->size;
+    if (at.offset < size && (is_variable || holds_addresses(section)))
         *ARRAY_PUSH(*cuts) = (struct piece){
             at, symbol, symbol ? clamp((int64_t)symbol->size, 0, size - at.offset) : 0};
 }

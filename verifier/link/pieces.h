@@ -14,7 +14,12 @@ struct piece {
 
 typedef ARRAY(struct piece) piece_list;
 
-/* Sorted. A data section with no relocations holds no addresses, and has no pieces. */
+static inline bool holds_addresses(const struct section *section)
+{
+    return section->loaded && !section->code && section->relocations.count;
+}
+
+/* Sorted. A data section that holds no addresses has pieces only for its variables. */
 void cut_pieces(const struct unit *unit, piece_list *pieces);
 
 /* The last piece that starts at or before `at` in its section, or NO_INDEX. */

@@ -3,23 +3,7 @@
 #ifndef CERTIFY_LINK_REACH_H
 #define CERTIFY_LINK_REACH_H
 
-#include "verifier/link/pieces.h"
-#include "verifier/link/symbols.h"
-
-enum node_kind {
-    NODE_FUNCTION,
-    NODE_REST, /* a checked unit's code that belongs to no function */
-    NODE_DATA,
-    NODE_DATA_IN_CODE,
-    NODE_FOREIGN /* a trusted object, or all of the toolchain */
-};
-
-struct node {
-    struct unit *unit; /* NULL for the toolchain */
-    enum node_kind kind;
-    uint32_t index; /* of a function in the interface, or of a piece */
-    struct span edges;
-};
+#include "verifier/link/nodes.h"
 
 enum edge_kind {
     EDGE_CALL,
@@ -31,36 +15,35 @@ enum edge_kind {
 };
 
 struct edge {
-    uint32_t from;
-    uint32_t to;     /* NO_INDEX if the target's code cannot be seen */
+    uint32_t from, to;
     uint32_t symbol; /* the global that the source's unit names, or NO_INDEX */
     enum edge_kind kind;
-    struct location location;
-};
-
-/* A checked unit's nodes are its functions, then its rest, then its pieces. */
-struct unit_nodes {
-    struct span nodes;
-    piece_list pieces;
+    struct location location; /* nowhere, but for a call or an address */
 };
 
 struct reach {
-    const struct symbol_table *symbols;
-    struct unit_nodes *units;
-    ARRAY(struct node) nodes;
-    ARRAY(struct edge) edges;
+    struct nodes *nodes;
+    uint32_t node_count;            /* nothing leads to or from a node that was numbered later */
+    ARRAY(struct edge) edges;       /* by source, and then in the order of its code */
+    uint32_t *first_edges;          /* for each node, and one more */
     ARRAY(uint32_t) loader_entries; /* constructors, IFUNC resolvers and the like */
 };
 
-void reach_build(struct reach *reach, const struct symbol_table *symbols);
+void reach_build(struct reach *reach, struct nodes *nodes);
 void reach_free(struct reach *reach);
 
-struct span reach_unit_nodes(const struct reach *reach, const struct unit *unit);
-uint32_t reach_function_node(const struct reach *reach, const struct unit *unit, uint32_t function);
-const struct piece *reach_piece(const struct reach *reach, const struct node *node);
-/* NO_INDEX if it has no code and holds no address. */
-uint32_t reach_binding_node(const struct reach *reach, struct binding binding);
-uint32_t reach_open_site_node(const struct reach *reach, const struct unit *unit,
-                              const struct open_site *site);
+static inline struct span reach_edges(const struct reach *reach, uint32_t node)
+{
+    if (node >= reach->node_count)
+        return (struct span){0};
+    return (struct span){reach->first_edges[node],
+                         reach->first_edges[node + 1] - reach->first_edges[node]};
+}
+
+/* For the builders. An edge with an end that is NO_INDEX is dropped. */
+void reach_add_edge(struct reach *reach, struct edge edge, uint32_t to);
+void reach_add_plain_edge(struct reach *reach, enum edge_kind kind, uint32_t from, uint32_t to);
+/* reach-foreign.c: how foreign code may lead back into checked code. */
+void reach_add_foreign_edges(struct reach *reach);
 
 #endif

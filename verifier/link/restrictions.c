@@ -1,382 +1,301 @@
-/* `deny call`, `deny instruction` and `deny open`, over all that their scopes can reach. */
+/* Runs each restricting statement by the module for its kind, between its scope and exceptions. */
 #include "policylang/vocabulary.h"
-#include "verifier/link/search.h"
-#include "verifier/link/toolchain.h"
+#include "verifier/link/host.h"
 
-#include <string.h>
+/* From scopes to nodes */
 
-/* One look at what a search reached. A trial only counts what it would have reported. */
-struct review {
-    struct search search;
-    const struct selection *scope, *exceptions;
-    bool trial;
-    uint32_t objections;
-};
-
-static const enum finding_kind open_findings[OPEN_CLASS_COUNT] = {
-    [OPEN_STORE] = FINDING_OPEN_ACCESS,
-    [OPEN_LOAD] = FINDING_OPEN_ACCESS,
-    [OPEN_DYNAMIC_STACK] = FINDING_OPEN_STACK,
-    [OPEN_UNINITIALIZED] = FINDING_OPEN_VALUE,
-    [OPEN_X87] = FINDING_OPEN_ABI,
-    [OPEN_ASM_CONTRACT] = FINDING_OPEN_ASM,
-    [OPEN_IMPORT] = FINDING_OPEN_IMPORT};
-
-/* The other classes are about where control goes. */
-static enum finding_kind open_finding(enum open_class kind)
+static void add_span(struct span nodes, struct relation *relation)
 {
-    return open_findings[kind] ? open_findings[kind] : FINDING_OPEN_CONTROL;
+    for (uint32_t i = 0; i < nodes.count; i++)
+        RELATION_ADD(relation, code_term(nodes.first + i));
 }
 
+/* The toolchain's files are in no selection, lest "lib*" take in the C library. */
+static void add_selection(struct facts *facts, const struct selection *selection,
+                          struct relation *relation)
+{
+    FOR_EACH (item, selection->items) {
+        if (item->function != NO_INDEX) {
+            RELATION_ADD(relation, function_term(facts, item->unit, item->function));
+        } else if (item->unit->standing != STANDING_TOOLCHAIN) {
+            add_span(unit_nodes(&facts->nodes, item->unit)->code, relation);
+            add_span(unit_nodes(&facts->nodes, item->unit)->data, relation);
+        }
+    }
+}
+
+/* A trusted file is entered by the names that checked code uses, or that have a contract. */
+static bool is_way_in(const struct judge *judge, const struct global *global)
+{
+    return global->known_to & 1U << STANDING_CHECKED ||
+           site_contract_summary(judge->program->policy, global->definition.name).known;
+}
+
+/* Whether there were any. */
+static bool add_foreign_names(struct facts *facts, const struct selection *selection,
+                              bool only_ways_in, struct relation *relation)
+{
+    uint32_t before = relation->terms.count;
+
+    FOR_EACH (item, selection->items) {
+        const struct unit *unit = item->unit;
+        if (unit->standing != STANDING_TRUSTED && unit->standing != STANDING_REFUSED)
+            continue;
+        for (uint32_t i = 0; i < unit->object.symbols.count; i++)
+            if (unit->globals[i] && unit->globals[i]->definition.unit == unit &&
+                (!only_ways_in || is_way_in(facts->judge, unit->globals[i])))
+                RELATION_ADD(relation, binding_term(facts, unit->globals[i]->definition));
+    }
+    return relation->terms.count > before;
+}
+
+static void add_foreign_function(struct facts *facts, const struct scope *scope,
+                                 struct relation *relation)
+{
+    const struct global *global = symbols_find(&facts->judge->symbols, scope->function.text);
+
+    if (global && (global->definition.unit ? binding_is_foreign(global->definition) &&
+                                                 scope_admits(scope, global->definition.unit)
+                                           : !global->definition.symbol && !scope->object.text))
+        RELATION_ADD(relation, binding_term(facts, global->definition));
+}
+
+static void add_scope(struct facts *facts, const struct scope *scope, bool relaxes,
+                      struct relation *relation)
+{
+    struct judge *judge = facts->judge;
+    struct selection selection = {0};
+
+    if (relaxes)
+        select_relaxed(judge, scope, &selection);
+    else
+        select_scope(&judge->functions, judge->program, scope, &selection);
+    add_selection(facts, &selection, relation);
+    if (scope->function.text && !(relaxes && selection.items.count))
+        add_foreign_function(facts, scope, relation);
+    else if (!add_foreign_names(facts, &selection, !relaxes, relation))
+        add_foreign_names(facts, &selection, false, relation);
+    ARRAY_FREE(selection.items);
+}
+
+/* While compiling, a global's only caller may be a function of another unit that is excepted. */
+static const struct certify_relation *
+find_roots(struct facts *facts, const struct statement *statement, struct relation *own)
+{
+    if (statement->scopes.count == 0) {
+        if (!link_is_partial(facts->judge) || statement->exceptions.count == 0)
+            return facts_get(facts, FACT_ENTRY);
+        add_entry_points(facts, false, own);
+    }
+    FOR_EACH (scope, statement->scopes)
+        add_scope(facts, scope, false, own);
+    return relation_finish(own, 1);
+}
+
+static void block(struct search *search, const struct exception *exception, int change)
+{
+    for (uint32_t i = 0; i < exception->nodes.view.count; i++)
+        if (term_index(exception->nodes.view.rows[i]) < search->reach->node_count)
+            search->blocks[term_index(exception->nodes.view.rows[i])] += change;
+}
+
+/* Code that cannot be seen */
+
+/* `deny open` reports in the family of the property that its first class leaves unproved. */
 enum finding_kind unseen_finding(const struct statement *statement)
 {
     if (statement->kind == STATEMENT_DENY_OPEN)
         return open_finding(open_class_named(statement->subjects.items[0].text));
-    return statement->kind == STATEMENT_DENY_CALL ? FINDING_UNSEEN_CALLS
-                                                  : FINDING_UNSEEN_INSTRUCTIONS;
+    return builtin_module_for(statement->kind)->unseen;
 }
 
-/* `detail` tells apart the causes in one node. The format takes `name`. */
-__attribute__((format(printf, 5, 0))) static struct finding *
-object_to(struct review *review, uint32_t node, struct complaint complaint, uint32_t detail,
-          const char *format, const char *name)
+struct run {
+    struct host host;
+    const struct builtin_module *builtin;
+    const struct certify_relation *unread; /* the objects whose code was not read */
+};
+
+static struct certify_finding unseen(const struct run *run, certify_term site, certify_term path)
 {
-    const struct statement *statement = review->search.statement;
-
-    review->objections++;
-    if (review->trial)
-        return NULL;
-    complaint.site.unit = review->search.reach->nodes.items[node].unit;
-    complaint.cause = statement;
-    complaint.detail = (uint64_t)node << 32 | detail;
-
-    struct finding *finding = judge_report(review->search.judge, complaint, format, name);
-    search_note_path(&review->search, finding, node);
-    finding_note(finding, NOWHERE, "the statement is at %s:%u", statement->place.file->path,
-                 statement->place.line);
-    return finding;
-}
-
-static bool is_certain(const struct review *review, uint32_t node)
-{
-    return review->search.visits[node] == VISIT_CERTAIN;
-}
-
-/* deny call */
-
-/* Whether `name` is `variant` with `base` in place of its star. */
-static bool is_variant(const char *name, const char *variant, const char *base)
-{
-    size_t before = strcspn(variant, "*"), length = strlen(base);
-
-    return variant[before] && strncmp(name, variant, before) == 0 &&
-           strncmp(name + before, base, length) == 0 &&
-           strcmp(name + before + length, variant + before + 1) == 0;
-}
-
-static bool is_same_definition(struct binding a, struct binding b)
-{
-    return a.unit && a.unit == b.unit && a.symbol->section == b.symbol->section &&
-           a.symbol->value == b.symbol->value && a.symbol->section != SECTION_COMMON;
-}
-
-/* Whether a symbol of the unit's stands for the denied function, by name or by address. */
-static bool symbol_is_denied(const struct judge *judge, struct unit *unit, uint32_t symbol,
-                             const char *denied, const struct global *known)
-{
-    struct binding binding = symbols_bind(&judge->symbols, unit, symbol);
-
-    if (strcmp(binding.name, denied) == 0 ||
-        strcmp(unit->object.symbols.items[symbol].name, denied) == 0 ||
-        (known && is_same_definition(binding, known->definition)))
-        return true;
-    FOR_EACH (variant, judge->program->policy->toolchain[TOOLCHAIN_VARIANTS])
-        if (binding_function(binding) == NO_INDEX &&
-            is_variant(binding.name, variant->text, denied))
-            return true;
-    return !binding.symbol && !link_is_partial(judge) && !(known && known->definition.symbol) &&
-           toolchain_aliases(judge->program->toolchain, binding.name, denied);
-}
-
-static void object_to_call(struct review *review, const struct edge *edge, uint32_t subject)
-{
-    const struct unit *unit = review->search.reach->nodes.items[edge->from].unit;
-    const char *denied = review->search.statement->subjects.items[subject].text;
-    const char *used =
-        edge->symbol == NO_INDEX ? denied : unit->object.symbols.items[edge->symbol].name;
-    bool certain = is_certain(review, edge->from);
-    struct complaint complaint = {.kind = FINDING_DENIED_CALL,
-                                  .severity = certain ? SEVERITY_VIOLATED : SEVERITY_UNPROVED,
-                                  .site.location = edge->location};
-    struct finding *finding =
-        object_to(review, edge->from, complaint, subject,
-                  !certain                  ? "nothing reaches the use of '%s'"
-                  : edge->kind == EDGE_CALL ? "'%s' is denied, but is called"
-                                            : "'%s' is denied, but its address is taken",
-                  denied);
-
-    if (strcmp(used, denied) != 0)
-        finding_note(finding, NOWHERE, "here it goes by the name '%s'", used);
-}
-
-/* The compiler leaves no call behind where it inlines a function. */
-static void review_inlining(struct review *review, const struct selected *denied, uint32_t subject,
-                            const bool *denied_nodes)
-{
-    const struct unit *unit = denied->unit;
-    struct position entry = unit->interface.functions.items[denied->function].entry;
-    const struct function_claim *claim =
-        bsearch(&entry, unit->certificate.functions.items, unit->certificate.functions.count,
-                sizeof *claim, position_order);
-
-    for (uint32_t i = 0; claim && claim->inlined && i < unit->interface.functions.count; i++) {
-        uint32_t node = reach_function_node(review->search.reach, unit, i);
-        if (denied_nodes[node] || !search_reached(&review->search, node))
-            continue;
-        struct complaint complaint = {
-            .kind = FINDING_UNSEEN_CALLS,
-            .severity = SEVERITY_UNPROVED,
-            .site.location = {unit->interface.functions.items[i].entry, i}};
-        object_to(review, node, complaint, subject, "the denied '%s' was not inlined",
-                  review->search.statement->subjects.items[subject].text);
-        return;
-    }
-}
-
-static void review_calls_of(struct review *review, uint32_t subject)
-{
-    struct judge *judge = review->search.judge;
-    const struct reach *reach = review->search.reach;
-    struct scope scope = {.function = review->search.statement->subjects.items[subject]};
-    const struct global *known = symbols_find(&judge->symbols, scope.function.text);
-    bool *denied_nodes = xcalloc(reach->nodes.count, sizeof *denied_nodes);
-    struct selection bodies = {0};
-    uint32_t earlier = review->objections;
-
-    select_scope(&judge->functions, judge->program, &scope, &bodies);
-    FOR_EACH (body, bodies.items)
-        denied_nodes[reach_function_node(reach, body->unit, body->function)] = true;
-    FOR_EACH (edge, reach->edges) {
-        if (edge->kind > EDGE_ADDRESS || denied_nodes[edge->from] ||
-            !search_reached(&review->search, edge->from))
-            continue;
-        if ((edge->to != NO_INDEX && denied_nodes[edge->to]) ||
-            (edge->symbol != NO_INDEX &&
-             symbol_is_denied(judge, reach->nodes.items[edge->from].unit, edge->symbol,
-                              scope.function.text, known)))
-            object_to_call(review, edge, subject);
-    }
-    FOR_EACH (body, bodies.items)
-        if (review->objections == earlier)
-            review_inlining(review, body, subject, denied_nodes);
-    ARRAY_FREE(bodies.items);
-    free(denied_nodes);
-}
-
-/* deny instruction */
-
-static void review_instructions(struct review *review, const struct unit *unit,
-                                const struct instruction_set *denied)
-{
-    FOR_EACH (use, unit->interface.instructions) {
-        uint32_t node = reach_function_node(review->search.reach, unit, use->location.function);
-        if (!search_reached(&review->search, node) ||
-            !(denied->mnemonics[use->mnemonic] || denied->classes & use->classes))
-            continue;
-        bool certain = is_certain(review, node);
-        struct complaint complaint = {.kind = FINDING_DENIED_INSTRUCTION,
-                                      .severity = certain ? SEVERITY_VIOLATED : SEVERITY_UNPROVED,
-                                      .site.location = use->location};
-        object_to(review, node, complaint, use->mnemonic,
-                  !certain                           ? "nothing reaches the denied instruction '%s'"
-                  : denied->mnemonics[use->mnemonic] ? "the denied instruction '%s' is used"
-                                                     : "the privileged instruction '%s' is used",
-                  mnemonic_name(use->mnemonic));
-    }
-}
-
-/* deny open; and data in code, which could be any call or instruction */
-
-static void review_open_site(struct review *review, const struct unit *unit,
-                             const struct open_site *site, const bool *denied)
-{
-    const struct statement *statement = review->search.statement;
-    struct complaint complaint = {.severity = SEVERITY_UNPROVED, .site.location = site->location};
-
-    if (!denied[site->kind])
-        return;
-    uint32_t node = reach_open_site_node(review->search.reach, unit, site);
-    if (!search_reached(&review->search, node))
-        return;
-    bool is_subject = statement->kind == STATEMENT_DENY_OPEN;
-    complaint.kind = is_subject ? open_finding(site->kind) : unseen_finding(statement);
-    finding_note(object_to(review, node, complaint, site->kind,
-                           is_subject ? "the open %s site is safe"
-                                      : "nothing denied is among the bytes of the %s site",
-                           open_descriptions[site->kind].name),
-                 NOWHERE, "without the statement, a verdict assumes of it: %s",
-                 open_descriptions[site->kind].assumption);
-}
-
-/* What nothing defines could do anything, unless the toolchain will define it. */
-static bool is_unseen_use(const struct judge *judge, struct unit *unit, const struct edge *edge)
-{
-    struct binding binding = symbols_bind(&judge->symbols, unit, edge->symbol);
-
-    if (binding.unit)
-        return !judge->refused_input;
-    if (link_kind_of(judge) == LINK_EXECUTABLE &&
-        unit->object.symbols.items[edge->symbol].binding == BINDING_WEAK)
-        return false;
-    return !policy_known_flags(binding.name, (void *)judge->program->policy) &&
-           !toolchain_defines(judge->program->toolchain, binding.name);
-}
-
-static void review_imports(struct review *review)
-{
-    const struct reach *reach = review->search.reach;
-
-    FOR_EACH (edge, reach->edges) {
-        struct unit *unit = reach->nodes.items[edge->from].unit;
-        if (edge->to != NO_INDEX || !search_reached(&review->search, edge->from) ||
-            !is_unseen_use(review->search.judge, unit, edge))
-            continue;
-        struct complaint complaint = {.kind = unseen_finding(review->search.statement),
-                                      .severity = SEVERITY_UNPROVED,
-                                      .site.location = edge->location};
-        object_to(review, edge->from, complaint, ~edge->symbol,
-                  "the statement holds of '%s', which is not checked here and is used",
-                  unit->object.symbols.items[edge->symbol].name);
-    }
-}
-
-static bool is_excepted(const struct review *review, const struct unit *unit)
-{
-    for (uint32_t i = 0; i < review->search.statement->exceptions.count; i++)
-        if (selection_covers(&review->exceptions[i], unit, NO_INDEX))
-            return true;
-    return false;
+    return (struct certify_finding){finding_name(unseen_finding(run->host.statement)),
+                                    CERTIFY_UNPROVED, site, path, 0};
 }
 
 /* A waiver lets in an object whose code was never read. Only `trust` keeps restrictions out. */
-static void review_unread(struct review *review, const struct unit *unit)
+static void review_unread(struct run *run, certify_term object)
 {
-    const struct statement *statement = review->search.statement;
-    struct span nodes = reach_unit_nodes(review->search.reach, unit);
-    bool covered = !statement->scopes.count || selection_covers(review->scope, unit, NO_INDEX);
+    struct certify_host *host = &run->host.public;
+    struct facts *facts = host_facts(host);
+    const struct unit *unit = term_site(facts, object).unit;
+    const struct unit_nodes *own = unit_nodes(&facts->nodes, unit);
+    bool covered = !host->statement->scoped;
 
-    for (uint32_t i = 0; i < nodes.count; i++)
-        covered |= search_reached(&review->search, nodes.first + i);
-    if (!covered || is_excepted(review, unit))
+    if (host->is_excepted(host, function_term(facts, unit, NO_INDEX)))
         return;
-    review->objections++;
-    struct complaint complaint = {.kind = unseen_finding(statement),
-                                  .severity = SEVERITY_UNPROVED,
-                                  .site = whole_unit(unit),
-                                  .cause = statement};
-    if (!review->trial)
-        finding_note(judge_report(review->search.judge, complaint,
-                                  "the statement holds of this file, which was not checked"),
-                     NOWHERE, "the statement is at %s:%u", statement->place.file->path,
-                     statement->place.line);
-}
-
-static bool is_unread(const struct unit *unit)
-{
-    return unit->standing == STANDING_REFUSED ||
-           (unit->standing == STANDING_CHECKED && unit_has_unchecked_code(unit));
-}
-
-static void review_reached(struct review *review)
-{
-    const struct statement *statement = review->search.statement;
-    struct instruction_set instructions = {0};
-    bool classes[OPEN_CLASS_COUNT] = {[OPEN_DATA_IN_CODE] = statement->kind != STATEMENT_DENY_OPEN};
-
-    FOR_EACH (subject, statement->subjects) {
-        if (statement->kind == STATEMENT_DENY_CALL)
-            review_calls_of(review, subject - statement->subjects.items);
-        else if (statement->kind == STATEMENT_DENY_INSTRUCTION)
-            instruction_set_add(&instructions, subject->text);
-        else
-            classes[open_class_named(subject->text)] = true;
+    for (uint32_t i = 0; !covered && i < own->code.count + own->data.count; i++) {
+        uint32_t node =
+            i < own->code.count ? own->code.first + i : own->data.first + i - own->code.count;
+        covered = host->reach(host, code_term(node)) > CERTIFY_EXCEPTED;
     }
-    FOR_EACH (unit, review->search.judge->program->units) {
-        if (is_unread(unit) && !review->search.judge->refused_input)
-            review_unread(review, unit);
-        if (unit->standing != STANDING_CHECKED)
-            continue;
-        review_instructions(review, unit, &instructions);
-        FOR_EACH (site, unit->interface.open)
-            review_open_site(review, unit, site, classes);
-        FOR_EACH (site, unit->link_open)
-            review_open_site(review, unit, site, classes);
-    }
-    if (!link_is_partial(review->search.judge) && !classes[OPEN_IMPORT])
-        review_imports(review);
+    struct certify_finding finding = unseen(run, object, 0);
+    if (covered)
+        host->report(host, &finding, "the statement holds of this file, which was not checked");
 }
 
-static uint32_t run_review(struct search search, const struct selection *scope,
-                           const struct selection *exceptions, bool trial)
+static void review_data_in_code(struct run *run)
 {
-    struct review review = {
-        .search = search, .scope = scope, .exceptions = exceptions, .trial = trial};
+    struct certify_host *host = &run->host.public;
+    const struct open_description *open = &open_descriptions[OPEN_DATA_IN_CODE];
+    const struct certify_relation *sites =
+        host->reached(host, "open_at", host->text_term(host, open->name));
 
-    search_run(&review.search, scope, exceptions);
-    review_reached(&review);
-    search_free(&review.search);
-    return review.objections;
-}
-
-/* An exception is needless if the statement objects to no more without it. */
-static void report_needless_exceptions(struct search search, const struct selection *scope,
-                                       struct selection *exceptions, uint32_t objections)
-{
-    FOR_EACH (exception, search.statement->exceptions) {
-        struct selection *selection = &exceptions[exception - search.statement->exceptions.items];
-        uint32_t count = selection->items.count;
-
-        selection->items.count = 0;
-        if (count == 0 || run_review(search, scope, exceptions, true) == objections)
-            judge_report_policy(
-                search.judge, FINDING_NEEDLESS, scope_place(exception), "this exception %s",
-                count ? "is needless: it excuses nothing" : "names nothing in these files");
-        selection->items.count = count;
+    for (uint32_t i = 0; i < sites->count; i++) {
+        struct certify_finding finding =
+            unseen(run, certify_row(sites, i)[2], certify_row(sites, i)[0]);
+        host->report(host, &finding, "nothing denied is among the bytes of the %s site",
+                     open->name);
+        host->note(host, 0, "without the statement, a verdict assumes of it: %s", open->assumption);
     }
 }
 
-static void enforce(struct judge *judge, const struct reach *reach,
-                    const struct statement *statement)
+static void review_imports(struct run *run)
 {
-    struct search search = {.judge = judge, .reach = reach, .statement = statement};
-    struct selection scope = {0};
-    struct selection *exceptions = xcalloc(statement->exceptions.count, sizeof *exceptions);
+    struct certify_host *host = &run->host.public;
+    const struct certify_relation *uses = host->reached(host, "unseen_at", 0);
 
-    check_restriction_names(judge, statement);
-    FOR_EACH (named, statement->scopes)
-        select_scope(&judge->functions, judge->program, named, &scope);
-    for (uint32_t i = 0; i < statement->exceptions.count; i++)
-        select_relaxed(judge, &statement->exceptions.items[i], &exceptions[i]);
+    for (uint32_t i = 0; i < uses->count; i++) {
+        const certify_term *row = certify_row(uses, i);
+        struct certify_finding finding = unseen(run, row[2], row[0]);
+        bool is_refused =
+            term_node(host_facts(host), row[1])->unit && run->host.judge->refused_input;
+        finding.cause = row[1];
+        if (!is_refused && !host->is_excepted(host, row[1]))
+            host->report(host, &finding,
+                         "the statement holds of '%s', which is not checked here and is used",
+                         host->text(host, row[1]));
+    }
+}
 
-    uint32_t objections = run_review(search, &scope, exceptions, false);
-    if (link_kind_of(judge) == LINK_FILES)
-        report_needless_exceptions(search, &scope, exceptions, objections);
+static void run_module(struct run *run)
+{
+    const struct judge *judge = run->host.judge;
 
-    for (uint32_t i = 0; i < statement->exceptions.count; i++)
-        ARRAY_FREE(exceptions[i].items);
-    free(exceptions);
-    ARRAY_FREE(scope.items);
+    run->host.module->check(&run->host.public);
+    for (uint32_t i = 0; !judge->refused_input && i < run->unread->count; i++)
+        review_unread(run, run->unread->rows[i]);
+    if (run->builtin->needs & NEEDS_CODE)
+        review_data_in_code(run);
+    if (run->builtin->needs & NEEDS_IMPORTS && !link_is_partial(judge) &&
+        unseen_finding(run->host.statement) != FINDING_OPEN_IMPORT)
+        review_imports(run);
+    host_settle(&run->host);
+}
+
+/* Exceptions */
+
+/* An exception is needless if the statement objects to no more without it. What more it could reach
+   lies beyond the places where the exception stopped a search, so the trial starts from those. */
+static bool is_needed(struct run *run, const struct exception *exception)
+{
+    struct host *host = &run->host;
+    struct relation stops = {0};
+    bool consulted = false;
+
+    for (uint32_t i = 0; i < exception->nodes.view.count; i++) {
+        certify_term code = exception->nodes.view.rows[i];
+        consulted |= host_was_asked_about(host, code);
+        if (term_index(code) < host->search->reach->node_count &&
+            host->search->touched[term_index(code)])
+            RELATION_ADD(&stops, code);
+    }
+    host->goal_roots = consulted ? host->roots : relation_finish(&stops, 1);
+    host->left_out = exception;
+    host->objected_anew = false;
+
+    /* The trial must not seem to have touched the other exceptions. */
+    bool *touched = host->search->touched;
+    host->search->touched = NULL;
+    block(host->search, exception, -1);
+    run_module(run);
+    block(host->search, exception, 1);
+    host->search->touched = touched;
+    ARRAY_FREE(stops.terms);
+    return host->objected_anew;
+}
+
+static void report_needless_exceptions(struct run *run)
+{
+    const struct host *host = &run->host;
+
+    for (uint32_t i = 0; i < host->exceptions.count && !host->misused; i++) {
+        bool names_something = host->exceptions.items[i].nodes.view.count > 0;
+        if (!names_something || !is_needed(run, &host->exceptions.items[i]))
+            judge_report_policy(host->judge, FINDING_NEEDLESS,
+                                scope_place(&host->statement->exceptions.items[i]),
+                                "this exception %s",
+                                names_something ? "is needless: it excuses nothing"
+                                                : "names nothing in these files");
+    }
+}
+
+static void lift_exceptions(struct host *host)
+{
+    FOR_EACH (exception, host->exceptions) {
+        block(host->search, exception, -1);
+        for (uint32_t i = 0; i < exception->nodes.view.count; i++)
+            if (term_index(exception->nodes.view.rows[i]) < host->search->reach->node_count)
+                host->search->touched[term_index(exception->nodes.view.rows[i])] = false;
+    }
+}
+
+/* Statements */
+
+static void enforce(struct search *search, const struct certify_relation *unread,
+                    const struct statement *statement, const struct builtin_module *builtin)
+{
+    struct run run = {.builtin = builtin, .unread = unread};
+    struct host *host = &run.host;
+    struct relation scope = {0};
+
+    host_open(host, search, statement, builtin->module);
+    check_restriction_names(host->judge, statement);
+    host->roots = host->goal_roots = find_roots(search->facts, statement, &scope);
+    FOR_EACH (excepted, statement->exceptions) {
+        struct exception *exception = ARRAY_PUSH(host->exceptions);
+        *exception = (struct exception){0};
+        add_scope(search->facts, excepted, true, &exception->nodes);
+        relation_finish(&exception->nodes, 1);
+        block(search, exception, 1);
+    }
+    run_module(&run);
+    if (link_kind_of(host->judge) == LINK_FILES)
+        report_needless_exceptions(&run);
+    lift_exceptions(host);
+    host_close(host);
+    ARRAY_FREE(scope.terms);
 }
 
 void enforce_restrictions(struct judge *judge)
 {
-    struct reach reach;
+    struct relation unread = {0};
+    struct search search;
 
     if (!policy_restricts(judge->program->policy))
         return;
-    reach_build(&reach, &judge->symbols);
-    FOR_EACH (statement, judge->program->policy->statements)
-        if (statement_restricts(statement))
-            enforce(judge, &reach, statement);
-    reach_free(&reach);
+    judge->facts = facts_create(judge);
+    search_open(&search, judge->facts);
+    FOR_EACH (unit, judge->program->units)
+        if (unit_is_unread(unit))
+            RELATION_ADD(&unread, object_term(judge->facts, unit));
+    relation_finish(&unread, 1);
+    FOR_EACH (statement, judge->program->policy->statements) {
+        const struct builtin_module *builtin = builtin_module_for(statement->kind);
+        if (builtin)
+            enforce(&search, &unread.view, statement, builtin);
+        else if (statement_restricts(statement))
+            report_unprovable(judge, statement);
+    }
+    ARRAY_FREE(unread.terms);
+    search_close(&search);
+    facts_free(judge->facts);
 }

@@ -1,5 +1,6 @@
 #include "verifier/link/scopes.h"
 
+#include "verifier/link/contents.h"
 #include "verifier/link/symbols.h"
 
 #include <string.h>
@@ -28,8 +29,10 @@ static void index_unit(struct function_index *index, struct unit *unit)
     FOR_EACH (symbol, unit->object.symbols)
         if (symbol_in_section(symbol) && symbol->type != SYMBOL_SECTION &&
             unit->object.sections.items[symbol->section].code && !unit->discarded[symbol->section])
-            *ARRAY_PUSH(index->entries) = (struct named_code){
-                unit, symbol, binding_function((struct binding){symbol->name, unit, symbol})};
+            *ARRAY_PUSH(index->entries) =
+                (struct named_code){unit, symbol,
+                                    binding_function((struct binding){
+                                        .name = symbol->name, .unit = unit, .symbol = symbol})};
 }
 
 static bool is_version_of(const char *symbol, const char *name)
@@ -63,9 +66,78 @@ struct span functions_named(struct function_index *index, struct program *progra
     return found;
 }
 
+static int compare_units(const void *a, const void *b)
+{
+    const struct named_unit *left = a, *right = b;
+    int order = strcmp(left->name, right->name);
+
+    return order ? order : (left->unit > right->unit) - (left->unit < right->unit);
+}
+
+/* These are all that unit_matches tries. */
+static void index_unit_names(struct function_index *index, struct unit *unit)
+{
+    const struct contents *library = unit->within;
+    char *in_archive =
+        library && unit->member ? xasprintf("%s(%s)", unit->path, unit->member) : NULL;
+    const char *names[] = {unit->path,
+                           unit->member,
+                           unit->name,
+                           in_archive,
+                           unit->library.soname,
+                           library ? library->path : NULL,
+                           library ? library->file.soname : NULL};
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (names[i])
+            *ARRAY_PUSH(index->units) = (struct named_unit){xstrdup(lbasename(names[i])), unit};
+    free(in_archive);
+}
+
+/* A policy may name each of thousands of objects, so a plain name is looked up. */
+static void select_named_units(struct function_index *index, struct program *program,
+                               const char *glob, struct selection *selection)
+{
+    const char *name = lbasename(glob);
+    const struct unit *last = NULL;
+    uint32_t low = 0;
+
+    if (index->units.count == 0) {
+        FOR_EACH (unit, program->units)
+            index_unit_names(index, unit);
+        ARRAY_SORT(index->units, compare_units);
+    }
+    for (uint32_t high = index->units.count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (strcmp(index->units.items[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < index->units.count && strcmp(index->units.items[low].name, name) == 0; low++) {
+        struct unit *unit = index->units.items[low].unit;
+        if (unit != last && unit_matches(unit, glob))
+            *ARRAY_PUSH(selection->items) = (struct selected){unit, NO_INDEX};
+        last = unit;
+    }
+}
+
+void function_index_free(struct function_index *index)
+{
+    FOR_EACH (named, index->units)
+        free(named->name);
+    ARRAY_FREE(index->units);
+    ARRAY_FREE(index->entries);
+}
+
 void select_scope(struct function_index *index, struct program *program, const struct scope *scope,
                   struct selection *selection)
 {
+    if (!scope->function.text && scope->object.text &&
+        !strpbrk(lbasename(scope->object.text), "*?[]\\")) {
+        select_named_units(index, program, scope->object.text, selection);
+        return;
+    }
     if (!scope->function.text) {
         FOR_EACH (unit, program->units)
             if (scope_admits(scope, unit))

@@ -11,11 +11,20 @@ struct named_code {
     uint32_t function; /* the one that starts there, or NO_INDEX */
 };
 
-/* Built when it is first searched. */
+/* The last part of a name that a unit answers to. */
+struct named_unit {
+    char *name;
+    struct unit *unit;
+};
+
+/* Each list is built when it is first searched. */
 struct function_index {
     ARRAY(struct named_code) entries;
+    ARRAY(struct named_unit) units;
     bool built;
 };
+
+void function_index_free(struct function_index *index);
 
 /* The symbols called `name`, with GCC's clones and parts of it, such as "name.part.0". */
 struct span functions_named(struct function_index *index, struct program *program,

@@ -1,5 +1,5 @@
 /* A restriction that names nothing would hold of any program, so it is an error. */
-#include "verifier/link/judge.h"
+#include "verifier/link/host.h"
 #include "verifier/link/toolchain.h"
 
 #include <string.h>
@@ -8,7 +8,7 @@ static bool is_known_function(struct judge *judge, const char *name)
 {
     return symbols_find(&judge->symbols, name) ||
            functions_named(&judge->functions, judge->program, name).count ||
-           policy_known_flags(name, (void *)judge->program->policy) ||
+           contract_summary(judge->program->policy, name).known ||
            toolchain_defines(judge->program->toolchain, name);
 }
 
@@ -55,11 +55,12 @@ static void report_unseen(struct judge *judge, const struct statement *statement
         finding->place = name->place;
 }
 
-/* Statements about instructions and open sites skip trusted code. What it calls is unknown. */
+/* Most statements skip trusted code, or judge it by its contracts. */
 static void report_foreign(struct judge *judge, const struct statement *statement,
                            const struct word *name, const struct unit *unit)
 {
-    if (statement->kind == STATEMENT_DENY_CALL || unit->standing == STANDING_REFUSED)
+    if (builtin_module_for(statement->kind)->needs & NEEDS_BODIES ||
+        unit->standing == STANDING_REFUSED)
         report_unseen(judge, statement, name, "whose code is not checked");
 }
 
@@ -102,34 +103,45 @@ static void check_function_scope(struct judge *judge, const struct statement *st
         report_unknown_function(judge, scope->function, false);
 }
 
-static void check_scope(struct judge *judge, const struct statement *statement,
-                        const struct scope *scope)
+static bool names_can_be_checked(const struct judge *judge)
 {
-    const struct unit *foreign = NULL;
-    bool matched = !scope->object.text;
+    return !link_is_partial(judge) && !judge->refused_input;
+}
 
-    FOR_EACH (unit, judge->program->units) {
-        if (!scope->object.text || !scope_admits(scope, unit))
-            continue;
-        matched = true;
-        if (unit->standing == STANDING_REFUSED || unit->standing == STANDING_TRUSTED)
-            foreign = unit;
-    }
-    if (!matched)
+void check_scope_name(struct judge *judge, const struct statement *statement,
+                      const struct scope *scope)
+{
+    struct selection objects = {0};
+    const struct unit *foreign = NULL;
+
+    if (!names_can_be_checked(judge))
+        return;
+    if (scope->object.text)
+        select_scope(&judge->functions, judge->program, &(struct scope){.object = scope->object},
+                     &objects);
+    FOR_EACH (item, objects.items)
+        if (item->unit->standing == STANDING_REFUSED || item->unit->standing == STANDING_TRUSTED)
+            foreign = item->unit;
+    if (scope->object.text && objects.items.count == 0)
         report_unknown_object(judge, scope->object);
     else if (scope->function.text)
         check_function_scope(judge, statement, scope);
     else if (foreign)
         report_foreign(judge, statement, &scope->object, foreign);
+    ARRAY_FREE(objects.items);
+}
+
+void check_callee_name(struct judge *judge, struct word name)
+{
+    if (names_can_be_checked(judge) && !is_known_function(judge, name.text))
+        report_unknown_function(judge, name, true);
 }
 
 void check_restriction_names(struct judge *judge, const struct statement *statement)
 {
-    if (link_is_partial(judge) || judge->refused_input)
-        return;
     FOR_EACH (scope, statement->scopes)
-        check_scope(judge, statement, scope);
+        check_scope_name(judge, statement, scope);
     FOR_EACH (subject, statement->subjects)
-        if (statement->kind == STATEMENT_DENY_CALL && !is_known_function(judge, subject->text))
-            report_unknown_function(judge, *subject, true);
+        if (statement->kind == STATEMENT_DENY_CALL)
+            check_callee_name(judge, *subject);
 }

@@ -7,8 +7,6 @@ static const enum finding_kind findings[STATEMENT_KIND_COUNT] = {
 #undef STATEMENT
 };
 
-void report_unprovable(struct judge *judge, const struct statement *statement);
-
 void report_unprovable(struct judge *judge, const struct statement *statement)
 {
     struct complaint complaint = {

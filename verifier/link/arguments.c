@@ -1,0 +1,146 @@
+#include "verifier/link/arguments.h"
+
+#include <string.h>
+
+enum {
+    CHOICES_LIMIT = 8 /* an argument that may have more values counts as unknown */
+};
+
+static const enum reg argument_registers[] = {GPR_RDI, GPR_RSI, GPR_RDX, GPR_RCX, GPR_R8, GPR_R9};
+
+/* The values that one argument may have. With none, nothing is known. */
+struct choices {
+    struct known_argument items[CHOICES_LIMIT];
+    uint32_t count;
+};
+
+/* A string that neither the program nor the linker can change, or NULL. */
+static const char *constant_string(const struct unit *unit, const struct known_value *value)
+{
+    if (value->symbol != NO_INDEX || value->section >= unit->object.sections.count)
+        return NULL;
+
+    const struct section *section = &unit->object.sections.items[value->section];
+    if (!section->readonly || !section->bytes || section->group || value->low < 0 ||
+        value->low >= section->size || section->relocations.count ||
+        (section->merged && !(section->strings && section->entry_size == 1)))
+        return NULL;
+    const char *text = (const char *)section->bytes + value->low;
+    return memchr(text, 0, section->size - value->low) ? text : NULL;
+}
+
+static bool add_choice(struct choices *choices, struct known_argument choice)
+{
+    if (choices->count == CHOICES_LIMIT || !(choice.is_number || choice.text))
+        return false;
+    choices->items[choices->count++] = choice;
+    return true;
+}
+
+/* `size` is the parameter's, in bytes. */
+static bool add_choices(struct choices *choices, const struct unit *unit,
+                        const struct known_value *value, uint32_t size)
+{
+    if (value->kind == KNOWN_ADDRESS)
+        return add_choice(choices, (struct known_argument){.text = constant_string(unit, value)});
+    if (value->kind != KNOWN_NUMBER || value->width < size)
+        return false;
+    for (uint64_t number = value->low;; number++) {
+        if (!add_choice(choices, (struct known_argument){.is_number = true, .number = number}))
+            return false;
+        if (number == (uint64_t)value->high)
+            return true;
+    }
+}
+
+static struct choices list_choices(const struct unit *unit, const struct call_site *call,
+                                   enum reg reg, uint32_t size)
+{
+    struct span values = interface_argument(&unit->interface, call, reg);
+    struct choices choices = {0};
+
+    for (uint32_t i = values.first; i < values.first + values.count; i++)
+        if (!add_choices(&choices, unit, &unit->interface.values.items[i], size))
+            return (struct choices){0};
+    return choices;
+}
+
+/* In bytes; 0 if there is no such parameter, or if it may not be passed in the next register. */
+static uint32_t parameter_size(const struct policy *policy, const char *callee, uint32_t position)
+{
+    const struct contract *contract = contract_at(policy, callee, 0);
+
+    if (!contract || !contract->type || position >= contract->type->parameters.count)
+        return 0;
+    const struct c_type *type = contract->type->parameters.items[position].type;
+    return type->kind == C_TYPE_NAMED ? (c_type_integer(type).bits + 7U) / 8 : sizeof(uint64_t);
+}
+
+/* Each argument's values are tried in turn, with the others' where they have but one. Every such
+   round bounds what the call uses, so the rounds intersect. */
+static capability_set site_uses(const struct policy *policy, const struct unit *unit,
+                                const struct call_site *call, const char *callee)
+{
+    struct choices choices[COUNT_OF(argument_registers)];
+    struct known_argument fixed[COUNT_OF(argument_registers)] = {0};
+    struct known_arguments known = {fixed, 0};
+
+    for (uint32_t size; known.count < COUNT_OF(argument_registers) &&
+                        (size = parameter_size(policy, callee, known.count));
+         known.count++) {
+        choices[known.count] = list_choices(unit, call, argument_registers[known.count], size);
+        if (choices[known.count].count == 1)
+            fixed[known.count] = choices[known.count].items[0];
+    }
+
+    capability_set uses = contract_uses(policy, callee, known);
+    for (uint32_t i = 0; i < known.count; i++) {
+        capability_set some = 0;
+        if (choices[i].count < 2)
+            continue;
+        for (uint32_t choice = 0; choice < choices[i].count; choice++) {
+            fixed[i] = choices[i].items[choice];
+            some |= contract_uses(policy, callee, known);
+        }
+        fixed[i] = (struct known_argument){0};
+        uses &= some;
+    }
+    return uses;
+}
+
+static int compare_locations(const void *a, const void *b)
+{
+    const struct location *left = a, *right = b;
+    int order = position_compare(left->position, right->position);
+
+    return order ? order : (left->function > right->function) - (left->function < right->function);
+}
+
+capability_set call_uses(struct call_index *index, const struct policy *policy,
+                         const struct unit *unit, struct location location, const char *callee)
+{
+    capability_set uses = 0;
+
+    if (index->unit != unit) {
+        index->unit = unit;
+        index->calls.count = 0;
+        FOR_EACH (call, unit->interface.call_sites)
+            *ARRAY_PUSH(index->calls) = *call;
+        ARRAY_SORT(index->calls, compare_locations);
+    }
+
+    const struct call_site *call = ARRAY_SEARCH(index->calls, &location, compare_locations);
+    if (!call)
+        return ALL_CAPABILITIES;
+    while (call > index->calls.items && compare_locations(call - 1, &location) == 0)
+        call--;
+    for (const struct call_site *end = index->calls.items + index->calls.count;
+         call < end && compare_locations(call, &location) == 0; call++)
+        uses |= site_uses(policy, unit, call, callee);
+    return uses;
+}
+
+void call_index_free(struct call_index *index)
+{
+    ARRAY_FREE(index->calls);
+}

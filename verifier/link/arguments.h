@@ -1,0 +1,19 @@
+/* Evaluates a contract's conditions on what the checker knows of one call's arguments. */
+#ifndef CERTIFY_LINK_ARGUMENTS_H
+#define CERTIFY_LINK_ARGUMENTS_H
+
+#include "verifier/link/program.h"
+
+/* The calls of the unit that was last asked about, by position. It starts zeroed. */
+struct call_index {
+    const struct unit *unit;
+    ARRAY(struct call_site) calls;
+};
+
+/* What the call at `location` uses, by the contracts of `callee`. */
+capability_set call_uses(struct call_index *index, const struct policy *policy,
+                         const struct unit *unit, struct location location, const char *callee);
+
+void call_index_free(struct call_index *index);
+
+#endif

@@ -1,0 +1,80 @@
+/* Where a program can be entered. */
+#include "verifier/link/contents.h"
+#include "verifier/link/facts.h"
+#include "verifier/link/reach.h"
+
+/* The toolchain's own entry points only lead to the program's. */
+static void add_entry(struct facts *facts, uint32_t number, struct relation *relation)
+{
+    const struct unit *unit =
+        number == NO_INDEX ? NULL : node_numbered(&facts->nodes, number)->unit;
+
+    if (unit && unit->standing != STANDING_TOOLCHAIN)
+        RELATION_ADD(relation, code_term(number));
+}
+
+static void add_named(struct facts *facts, const name_list *names, struct relation *relation)
+{
+    FOR_EACH (name, *names) {
+        const struct global *global = symbols_find(&facts->judge->symbols, *name);
+        if (global && global->definition.unit)
+            add_entry(facts, binding_node(&facts->nodes, global->definition), relation);
+    }
+}
+
+static bool is_way_in(const struct unit *unit, const struct global *global, bool any_global)
+{
+    return (any_global && (!unit->within || global->exported)) || global->run_by_loader ||
+           global_known_to_foreign(global);
+}
+
+/* A name that --defsym gives is in no unit's symbols. */
+static void add_assigned(struct facts *facts, const struct symbol_table *table,
+                         const assignment_list *assignments, bool any_global,
+                         struct relation *relation)
+{
+    FOR_EACH (assignment, *assignments) {
+        const struct global *global = symbols_find(table, assignment->name);
+        if (global->definition.unit && is_way_in(global->definition.unit, global, any_global))
+            add_entry(facts, binding_node(&facts->nodes, global->definition), relation);
+    }
+}
+
+static void add_globals(struct facts *facts, struct unit *unit, bool any_global,
+                        struct relation *relation)
+{
+    for (uint32_t i = 0; i < unit->object.symbols.count; i++) {
+        if (!unit->globals[i] || !is_way_in(unit, unit->globals[i], any_global))
+            continue;
+        struct binding binding = symbols_bind(&facts->judge->symbols, unit, i);
+        if (binding.unit == unit)
+            add_entry(facts, binding_node(&facts->nodes, binding), relation);
+    }
+}
+
+void add_entry_points(struct facts *facts, bool any_global, struct relation *relation)
+{
+    struct program *program = facts->judge->program;
+    const struct reach *reach = facts_reach(facts);
+
+    FOR_EACH (node, reach->loader_entries)
+        add_entry(facts, *node, relation);
+    add_named(facts, &program->options.entries, relation);
+    add_named(facts, &program->options.exports, relation);
+    add_assigned(facts, &facts->judge->symbols, &program->options.assignments, any_global,
+                 relation);
+    FOR_EACH (unit, program->units) {
+        if (unit_is_checked_library(unit))
+            add_assigned(facts, unit->contents->symbols, &unit->contents->manifest.assignments,
+                         any_global, relation);
+        if (unit->standing == STANDING_CHECKED)
+            add_globals(facts, unit, any_global, relation);
+    }
+}
+
+/* Before the final link any global may be used. */
+PROVIDER(ENTRY)
+{
+    add_entry_points(
+        facts, link_kind_of(facts->judge) == LINK_FILES || link_is_partial(facts->judge), relation);
+}
