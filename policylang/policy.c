@@ -1,6 +1,7 @@
 /* A policy as a whole: its storage, its mistakes, and what is done once its files are read. */
 #include "policylang/contract-index.h"
 #include "policylang/reader.h"
+#include "policylang/rules.h"
 
 #include <fnmatch.h>
 #include <libiberty/objalloc.h>
@@ -64,6 +65,8 @@ static void resolve(struct policy *policy)
 {
     if (policy->mistakes.count == 0)
         policy_resolve_names(policy);
+    if (policy->mistakes.count == 0)
+        policy_check_rules(policy);
 }
 
 /* Mistakes count in every block. What is left of the blocks must then make sense alone. */

@@ -90,7 +90,7 @@ static bool atom_is_true(const struct world *world, enum view view, const struct
     }
 }
 
-static bool apply_naively(struct world *world, enum view view, const struct clause *clause)
+static bool apply_naively(struct world *world, enum view view, const struct horn_clause *clause)
 {
     bool has_grown = false;
 
@@ -142,7 +142,7 @@ static struct atom random_atom(const struct world *world, enum atom_kind kind, u
 
 static void add_random_clause(struct world *world, uint32_t predicate)
 {
-    struct clause clause = {0};
+    struct horn_clause clause = {0};
     variable_set bound = 0;
 
     for (unsigned count = 1 + below(3); count--;) {
@@ -176,7 +176,7 @@ static struct atom single(uint32_t predicate, uint8_t variable)
 /* Shapes 0, 1 and 2 recur on the left, on the right, and on both sides. */
 static void add_closure_step(struct theory *theory, uint32_t closure, uint32_t step, unsigned shape)
 {
-    struct clause *clause = theory_add_clause(theory, pair(closure, 0, 2));
+    struct horn_clause *clause = theory_add_clause(theory, pair(closure, 0, 2));
 
     *ARRAY_PUSH(clause->body) = pair(shape == 1 ? step : closure, 0, 1);
     *ARRAY_PUSH(clause->body) = pair(shape == 0 ? step : closure, 1, 2);
@@ -230,7 +230,7 @@ static bool proof_is_true(const struct world *world, const struct solver *solver
 {
     struct proof proof = {0};
 
-    solver_prove(solver, row, &proof);
+    solver_prove(solver, row, UINT32_MAX, &proof);
     bool is_true = proof.lines.count > 1 && !proof.is_cut_short;
     FOR_EACH (line, proof.lines) {
         unsigned arity = world->theory.predicates.items[line->predicate].arity;
@@ -327,7 +327,7 @@ static bool closure_is_linear(unsigned shape, unsigned asked_end)
 
     for (unsigned i = 0; i < COUNT_OF(arities); i++)
         theory_add_predicate(&theory, arities[i]);
-    struct clause *clause = theory_add_clause(&theory, pair(LEADS_TO, 0, 1));
+    struct horn_clause *clause = theory_add_clause(&theory, pair(LEADS_TO, 0, 1));
     *ARRAY_PUSH(clause->body) = pair(CALLS, 0, 1);
     add_closure_step(&theory, LEADS_TO, CALLS, shape);
     clause = theory_add_clause(&theory, pair(GOAL, 0, 1));
@@ -343,7 +343,7 @@ static bool closure_is_linear(unsigned shape, unsigned asked_end)
                     solver_ask(solver, GOAL, VIEW_CERTAIN, 1U << asked_end, &rows) &&
                     rows.count == ENDS;
     if (is_right)
-        solver_prove(solver, 0, &proof);
+        solver_prove(solver, 0, UINT32_MAX, &proof);
     is_right &= proof.lines.count > LINKS - 2 * ENDS;
     for (uint32_t i = 3; is_right && proof.lines.items[i].predicate == CALLS; i++)
         is_right = proof.lines.items[i].terms[0] == proof.lines.items[i - 1].terms[1];

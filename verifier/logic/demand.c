@@ -184,7 +184,7 @@ static unsigned rank(const struct solver *solver, const struct atom *atom, varia
     return 4 + 4 * (atom->kind == ATOM_ABSENT) + 2 * !known + predicate->is_recursive;
 }
 
-void solve_premises(struct solver *solver, enum view view, struct instance *instance)
+bool solve_premises(struct solver *solver, enum view view, struct instance *instance)
 {
     while (!solver_is_spent(solver)) {
         struct premise *next = NULL;
@@ -198,8 +198,11 @@ void solve_premises(struct solver *solver, enum view view, struct instance *inst
                 (!next || rank(solver, &premise->atom, bound) < rank(solver, &next->atom, bound)))
                 next = premise;
         if (!next)
-            return;
+            return true;
         solver->steps_left -= instance->body.count;
         solve_premise(solver, view, instance, next);
+        if (next->atom.kind == ATOM_HOLDS && !next->table->rows.count)
+            break;
     }
+    return false;
 }

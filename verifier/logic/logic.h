@@ -18,10 +18,12 @@ struct rows {
     uint32_t count;
 };
 
+/* The rows must outlast the solver. False if they are too many to list. */
+typedef bool logic_given(void *context, uint32_t predicate, enum view view, struct rows *rows);
+
 struct logic_source {
     void *context;
-    /* Asked once. The rows must outlast the solver. False if they are too many to list. */
-    bool (*given)(void *context, uint32_t predicate, enum view view, struct rows *rows);
+    logic_given *given;
     int64_t (*number)(void *context, uint32_t term); /* for ATOM_LESS and ATOM_AT_MOST */
     bool is_growing; /* more facts may come, so only what is fixed can be certainly absent */
     uint64_t max_facts, max_steps; /* for one question */
@@ -53,6 +55,7 @@ struct proof {
 
 /* Why the latest question has the answer number `row`. A recursion is listed flat, as the steps
    that it took, which are as few as can be. Comparisons are left out. */
-void solver_prove(const struct solver *solver, uint32_t row, struct proof *proof);
+void solver_prove(const struct solver *solver, uint32_t row, uint32_t max_depth,
+                  struct proof *proof);
 
 #endif

@@ -66,7 +66,8 @@ static void push_premises(const struct solver *solver, const struct pending *fac
     }
 }
 
-void solver_prove(const struct solver *solver, uint32_t row, struct proof *proof)
+void solver_prove(const struct solver *solver, uint32_t row, uint32_t max_depth,
+                  struct proof *proof)
 {
     pending_list stack = {0};
 
@@ -77,7 +78,7 @@ void solver_prove(const struct solver *solver, uint32_t row, struct proof *proof
 
         if (fact.is_shown)
             *ARRAY_PUSH(proof->lines) = fact.line;
-        if (fact.table && fact.table->witnesses.count)
+        if (fact.line.depth < max_depth && fact.table && fact.table->witnesses.count)
             push_premises(solver, &fact, &stack);
     }
     proof->is_cut_short = stack.count > 0;

@@ -8,13 +8,13 @@ enum {
     OTHER_SPARE_VARIABLE
 };
 
-static bool recurs(const struct clause *clause, const struct atom *atom)
+static bool recurs(const struct horn_clause *clause, const struct atom *atom)
 {
     return atom->predicate == clause->head.predicate;
 }
 
 /* NULL for a clause that starts the recursion. */
-static const struct atom *recursive_atom(const struct clause *clause)
+static const struct atom *recursive_atom(const struct horn_clause *clause)
 {
     FOR_EACH (atom, clause->body)
         if (recurs(clause, atom))
@@ -29,10 +29,10 @@ static struct atom pair(uint32_t predicate, uint8_t first, uint8_t second)
 
 /* Adds `head :- BODY, link`, where BODY is the model's without its recursion. A proof lists a body
    in order, so `link` leads if it stands for the start of a path. */
-static void add_linked_clause(struct theory *theory, struct atom head, struct clause model,
+static void add_linked_clause(struct theory *theory, struct atom head, struct horn_clause model,
                               struct atom link, bool leads)
 {
-    struct clause *clause = theory_add_clause(theory, head);
+    struct horn_clause *clause = theory_add_clause(theory, head);
 
     if (leads)
         *ARRAY_PUSH(clause->body) = link;
@@ -44,7 +44,7 @@ static void add_linked_clause(struct theory *theory, struct atom head, struct cl
 }
 
 /* p(A, C) :- p(A, B), p(B, C) */
-static bool is_transitivity(const struct clause *clause)
+static bool is_transitivity(const struct horn_clause *clause)
 {
     const struct atom *body = clause->body.items;
     const uint8_t *ends = clause->head.variables;
@@ -74,13 +74,13 @@ static void make_linear(struct theory *theory, uint32_t index)
             predicate->clauses.items[starts++] = *clause;
     predicate->clauses.count = starts;
     for (uint32_t i = 0; i < starts; i++) {
-        struct clause step = predicate->clauses.items[i];
+        struct horn_clause step = predicate->clauses.items[i];
         add_linked_clause(theory, pair(index, step.head.variables[0], OTHER_SPARE_VARIABLE), step,
                           pair(index, step.head.variables[1], OTHER_SPARE_VARIABLE), false);
     }
 }
 
-static unsigned count_uses(const struct clause *clause, uint8_t variable)
+static unsigned count_uses(const struct horn_clause *clause, uint8_t variable)
 {
     variable_set set = (variable_set)1 << variable;
     unsigned uses = __builtin_popcount(atom_columns_of(&clause->head, set));

@@ -80,7 +80,7 @@ static struct table *own_table(const struct fixpoint *fixpoint, uint32_t predica
     return NULL;
 }
 
-static bool may_be_refuted_later(const struct solver *solver, const struct clause *clause)
+static bool may_be_refuted_later(const struct solver *solver, const struct horn_clause *clause)
 {
     FOR_EACH (atom, clause->body)
         if (solver->source.is_growing && atom->kind == ATOM_ABSENT &&
@@ -101,7 +101,7 @@ static void add_filters(struct instance *instance, const struct demand *demand)
 }
 
 /* Filters are on steady columns, so what follows from filtered facts needs none. */
-static void start_clause(struct fixpoint *fixpoint, const struct clause *clause)
+static void start_clause(struct fixpoint *fixpoint, const struct horn_clause *clause)
 {
     struct solver *solver = fixpoint->solver;
     struct instance *instance = xmalloc(sizeof *instance);
@@ -118,7 +118,8 @@ static void start_clause(struct fixpoint *fixpoint, const struct clause *clause)
     }
     if (!is_recursive)
         add_filters(instance, fixpoint->demand);
-    solve_premises(solver, fixpoint->view, instance);
+    if (!solve_premises(solver, fixpoint->view, instance))
+        return;
     if (!is_recursive)
         join_once(solver, instance);
     FOR_EACH (premise, instance->body)

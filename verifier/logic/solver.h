@@ -58,8 +58,9 @@ struct table *solver_add_table(struct solver *solver, uint32_t predicate, unsign
 /* The table may hold more than was asked for. */
 struct table *solve(struct solver *solver, enum view view, const struct demand *demand);
 
-/* demand.c: finds the facts for each premise that is not recursive. */
-void solve_premises(struct solver *solver, enum view view, struct instance *instance);
+/* demand.c: finds the facts for each premise that is not recursive. False if the clause cannot
+ * apply. */
+bool solve_premises(struct solver *solver, enum view view, struct instance *instance);
 
 /* join.c */
 struct join;

@@ -13,11 +13,11 @@ uint32_t theory_add_predicate(struct theory *theory, unsigned arity)
     return index;
 }
 
-struct clause *theory_add_clause(struct theory *theory, struct atom head)
+struct horn_clause *theory_add_clause(struct theory *theory, struct atom head)
 {
-    struct clause *clause = ARRAY_PUSH(theory->predicates.items[head.predicate].clauses);
+    struct horn_clause *clause = ARRAY_PUSH(theory->predicates.items[head.predicate].clauses);
 
-    *clause = (struct clause){.head = head};
+    *clause = (struct horn_clause){.head = head};
     return clause;
 }
 

@@ -36,15 +36,15 @@ struct atom {
 };
 
 /* Some ATOM_HOLDS binds each variable of its head and of its comparisons. */
-struct clause {
+struct horn_clause {
     struct atom head;
     ARRAY(struct atom) body;
 };
 
 struct predicate {
     unsigned arity;
-    ARRAY(struct clause) clauses; /* with none, its facts are given */
-    bool is_fixed;                /* it is a constant, or follows from constants alone */
+    ARRAY(struct horn_clause) clauses; /* with none, its facts are given */
+    bool is_fixed;                     /* it is a constant, or follows from constants alone */
 
     /* From theory_stratify. */
     uint32_t component;   /* the first of the predicates that it is defined together with */
@@ -65,7 +65,7 @@ struct theory {
 
 uint32_t theory_add_predicate(struct theory *theory, unsigned arity);
 /* The clause has no body yet, and lasts until its predicate gains another. */
-struct clause *theory_add_clause(struct theory *theory, struct atom head);
+struct horn_clause *theory_add_clause(struct theory *theory, struct atom head);
 void theory_free(struct theory *theory);
 
 /* Groups the predicates by recursion. A theory can be evaluated only if no clause negates a
