@@ -1,6 +1,8 @@
 /* The default policy, and the order in which a program is judged. */
 #include "verifier/link/judge.h"
 
+#include "verifier/link/types.h"
+
 #include <string.h>
 
 static void report_unit(struct judge *judge, const struct unit *unit, enum finding_kind kind)
@@ -203,6 +205,7 @@ void judge_program(struct program *program, struct verdict *verdict)
     open_judge(&judge, program, verdict);
     FOR_EACH (unit, program->units)
         judge_unit(&judge, unit);
+    check_link_types(&judge);
     check_entry_points(&judge);
     check_section_names(&judge);
     FOR_EACH (unit, program->units)

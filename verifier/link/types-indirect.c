@@ -1,0 +1,353 @@
+/* Holds a function to the calls that its address is seen to reach. Real code keeps functions of
+   several types under one, and picks the cast by a tag. So an address must fit only one of the
+   calls that it reaches from its source: a word of data, or the function that takes it. */
+#include "verifier/link/types-callbacks.h"
+#include "verifier/link/types.h"
+
+#include <string.h>
+
+enum {
+    WORD = 8
+};
+
+/* A place in some unit's section, with no unit if it is unknown. */
+struct address {
+    struct unit *unit;
+    uint32_t section;
+    int64_t offset;
+    const struct symbol *symbol; /* that it was reached by, or NULL */
+};
+
+/* Where addresses go: to a call, or to a parameter. */
+struct destination {
+    struct site site;
+    const struct callback_call *calls;
+    uint32_t call_count;
+    bool is_doubtful; /* they may be meant for a call that is not among these */
+};
+
+/* A function's address, as it comes from one source. */
+struct candidate {
+    const void *source; /* a relocation, or a checked function */
+    const struct checked_function *function;
+    const struct unit *unit; /* that defines the function */
+    bool fits;
+    /* Of the first destination that it does not fit. */
+    bool is_doubtful;
+    struct site site;
+    struct callback_call call;
+};
+
+/* A table as one destination reads it. Many calls read a table alike, and only the first goes
+ * through it.
+ */
+struct reading {
+    const struct section *section;
+    int64_t low, high, stride;
+    const void *destination; /* its parameter's calls, or its signature */
+};
+
+struct following {
+    struct judge *judge;
+    struct callbacks callbacks;
+    htab_t candidates, readings;
+    ARRAY(struct candidate *) misfits;
+};
+
+static hashval_t hash_candidate(const void *entry)
+{
+    return iterative_hash(entry, offsetof(struct candidate, unit), 0);
+}
+
+static int candidates_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct candidate, unit)) == 0;
+}
+
+static hashval_t hash_reading(const void *entry)
+{
+    return iterative_hash(entry, sizeof(struct reading), 0);
+}
+
+static int readings_equal(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(struct reading)) == 0;
+}
+
+/* By class and width alone: the rest of a signature is the business of the checker. */
+static bool fits_call(const struct signature *call, const struct signature *definition,
+                      struct error *difference)
+{
+    struct signature plain = *call;
+
+    plain.flags = (call->flags & ~SIGNATURE_NORETURN) | SIGNATURE_RETURNS_TWICE;
+    plain.clobbers = REGSET_ALL;
+    return signature_fits(&plain, definition, difference);
+}
+
+static struct address address_of_symbol(struct following *following, struct unit *unit,
+                                        uint32_t symbol, int64_t offset)
+{
+    struct binding binding = symbols_bind(&following->judge->symbols, unit, symbol);
+
+    if (!binding.unit || binding_is_foreign(binding) || !symbol_in_section(binding.symbol) ||
+        binding.symbol->type == SYMBOL_IFUNC ||
+        __builtin_add_overflow(offset, binding.symbol->value, &offset))
+        return (struct address){0};
+    return (struct address){binding.unit, binding.symbol->section, offset, binding.symbol};
+}
+
+static struct address address_of_value(struct following *following, struct unit *unit,
+                                       const struct known_value *value)
+{
+    return value->symbol == NO_INDEX
+               ? (struct address){unit, value->section, value->low, NULL}
+               : address_of_symbol(following, unit, value->symbol, value->low);
+}
+
+static const struct section *section_at(struct address address)
+{
+    if (!address.unit || address.section >= address.unit->object.sections.count)
+        return NULL;
+
+    const struct section *section = &address.unit->object.sections.items[address.section];
+
+    return address.offset >= 0 && address.offset < section->size ? section : NULL;
+}
+
+static const struct checked_function *function_at(struct address address)
+{
+    const struct section *section = section_at(address);
+    uint32_t index = section && section->code
+                         ? interface_function_at(&address.unit->interface,
+                                                 (struct position){address.section, address.offset})
+                         : NO_INDEX;
+
+    return index == NO_INDEX ? NULL : &address.unit->interface.functions.items[index];
+}
+
+static void try_function(struct following *following, const void *source, struct address address,
+                         const struct destination *destination)
+{
+    struct candidate key = {source, function_at(address), .unit = address.unit};
+    struct error ignored;
+
+    if (!key.function || !destination->call_count)
+        return;
+
+    struct candidate **slot =
+        (struct candidate **)htab_find_slot(following->candidates, &key, INSERT);
+    struct candidate *candidate = *slot = *slot ? *slot : xmemdup(&key, sizeof key, sizeof key);
+
+    for (uint32_t i = 0; i < destination->call_count; i++)
+        candidate->fits |=
+            fits_call(destination->calls[i].signature, key.function->signature, &ignored);
+    if (candidate->fits || candidate->site.unit)
+        return;
+    candidate->is_doubtful = destination->is_doubtful;
+    candidate->site = destination->site;
+    candidate->call = destination->calls[0];
+    *ARRAY_PUSH(following->misfits) = candidate;
+}
+
+/* The bytes of the variable that an address lies in. */
+static struct span variable_around(struct address address)
+{
+    FOR_EACH (symbol, address.unit->object.symbols)
+        if (symbol->type == SYMBOL_DATA && symbol->section == address.section &&
+            symbol->value <= (uint64_t)address.offset &&
+            address.offset - symbol->value < symbol->size)
+            return (struct span){symbol->value, symbol->size};
+    return (struct span){address.offset, WORD};
+}
+
+/* Numbers beside the addresses may be tags, which say what each is for. */
+static bool holds_numbers(const struct section *section, struct span variable)
+{
+    for (uint32_t at = variable.first; at < section->size && at - variable.first < variable.count;
+         at++)
+        if (section->bytes[at])
+            return true;
+    return false;
+}
+
+static bool is_new_reading(struct following *following, struct reading reading)
+{
+    void **slot = htab_find_slot(following->readings, &reading, INSERT);
+
+    if (*slot)
+        return false;
+    *slot = xmemdup(&reading, sizeof reading, sizeof reading);
+    return true;
+}
+
+static void try_table(struct following *following, struct unit *unit,
+                      const struct known_value *load, struct destination destination)
+{
+    struct address start = address_of_value(following, unit, load);
+    const struct section *section = section_at(start);
+    uint64_t reach = load->is_unbounded ? UINT32_MAX : (uint64_t)load->high - load->low;
+    const void *reader =
+        destination.calls->next || destination.calls->library_function || destination.call_count > 1
+            ? (const void *)destination.calls
+            : destination.calls->signature;
+
+    if (!section || !section->relocations.count || section->code ||
+        !is_new_reading(following,
+                        (struct reading){section, start.offset, reach, load->stride, reader}))
+        return;
+    if (reach) {
+        struct span variable = variable_around(start);
+        uint64_t rest = (uint64_t)variable.first + variable.count - 1 - start.offset;
+
+        reach = reach < rest ? reach : rest;
+        destination.is_doubtful |= holds_numbers(section, variable);
+    }
+    for (uint32_t i = section_relocations_from(section, start.offset);
+         i < section->relocations.count; i++) {
+        const struct relocation *word = &section->relocations.items[i];
+        uint64_t distance = word->offset - start.offset;
+
+        if (distance > reach)
+            break;
+        if (word->kind == RELOCATION_ABSOLUTE && word->size == WORD && distance % load->stride == 0)
+            try_function(following, word,
+                         address_of_symbol(following, start.unit, word->symbol, word->addend),
+                         &destination);
+    }
+}
+
+static void try_value(struct following *following, struct unit *unit, const struct call_site *call,
+                      const struct known_value *value, const struct destination *destination)
+{
+    if (value->kind == KNOWN_ADDRESS)
+        try_function(following, &unit->interface.functions.items[call->location.function],
+                     address_of_value(following, unit, value), destination);
+    else if (value->kind == KNOWN_LOAD && destination->call_count)
+        try_table(following, unit, value, *destination);
+}
+
+static bool may_be_function(struct following *following, struct unit *unit,
+                            const struct known_value *value)
+{
+    if (value->kind != KNOWN_ADDRESS && value->kind != KNOWN_LOAD)
+        return false;
+
+    const struct section *section = section_at(address_of_value(following, unit, value));
+
+    return section && (value->kind == KNOWN_ADDRESS ? section->code : section->relocations.count);
+}
+
+static void follow_call(struct following *following, struct unit *unit,
+                        const struct call_site *call)
+{
+    const struct known_value *values = unit->interface.values.items;
+    struct site site = {unit, call->location};
+    struct callback_call own = {call_site_signature(unit, call), .site = site};
+
+    for (uint32_t i = 0; i < call->targets.count; i++)
+        try_value(following, unit, call, &values[call->targets.first + i],
+                  &(struct destination){site, &own, 1, false});
+    for (uint32_t i = 0; i < call->arguments.count; i++) {
+        const struct known_value *value = &values[call->arguments.first + i];
+        const struct callback *taker =
+            may_be_function(following, unit, value)
+                ? callback_of(&following->callbacks, unit, call, value->argument)
+                : NULL;
+
+        if (taker)
+            try_value(following, unit, call, value,
+                      &(struct destination){site, taker->calls, taker->call_count, taker->escapes});
+    }
+}
+
+/* Beside the call that it does not fit there may be one that it does, whose pointer was lost. */
+static bool may_fit_nearby(const struct candidate *candidate, struct site site)
+{
+    struct error ignored;
+
+    if (!site.unit)
+        return false;
+
+    const struct interface *interface = &site.unit->interface;
+    struct span calls = interface->functions.items[site.location.function].call_sites;
+
+    for (uint32_t i = 0; i < calls.count; i++) {
+        const struct call_site *call = &interface->call_sites.items[calls.first + i];
+
+        if (call_is_indirect(call) && !call->targets.count &&
+            fits_call(call_site_signature(site.unit, call), candidate->function->signature,
+                      &ignored))
+            return true;
+    }
+    return false;
+}
+
+/* A result that a function does not give does harm only if something looks at it, and a call that
+   merely returns it, as pthread_create's does, cannot show that. */
+static bool only_lacks_result(const struct signature *call, const struct signature *definition)
+{
+    struct signature statement = *call;
+    struct error ignored;
+
+    statement.results = (struct passing){0};
+    return !definition->results.registers && fits_call(&statement, definition, &ignored);
+}
+
+static void report(struct judge *judge, const struct candidate *candidate)
+{
+    const struct callback_call *last = callback_last_call(&candidate->call);
+    const struct signature *definition = candidate->function->signature;
+    struct site defined = {candidate->unit,
+                           {candidate->function->entry,
+                            candidate->function - candidate->unit->interface.functions.items}};
+    const char *name = site_function_name(defined);
+    bool is_doubtful = candidate->is_doubtful || judge->program->options.probe ||
+                       (last->library_function && only_lacks_result(last->signature, definition));
+    struct complaint complaint = {.kind = FINDING_TARGET_MISMATCH,
+                                  .severity = is_doubtful ? SEVERITY_WARNING : SEVERITY_VIOLATED,
+                                  .site = candidate->site,
+                                  .cause = candidate->function};
+    struct error difference;
+
+    if (may_fit_nearby(candidate, last->site))
+        return;
+    name = name ? name : "(unnamed)";
+    if (candidate->function->symbol != NO_INDEX)
+        complaint.callee =
+            (struct binding){name, (struct unit *)candidate->unit,
+                             &candidate->unit->object.symbols.items[candidate->function->symbol]};
+
+    struct finding *finding =
+        judge_report(judge, complaint, "'%s' does not fit the call that its address reaches", name);
+
+    fits_call(last->signature, definition, &difference);
+    finding_note(finding, NOWHERE, "%s", difference.text);
+    note_signature(finding, last->site.unit ? last->site.unit->name : last->library_function,
+                   "calls it as", last->site.unit, NO_INDEX, last->signature);
+    note_signature(finding, candidate->unit->name, "defines it as", candidate->unit,
+                   candidate->function->symbol, definition);
+    if (last->site.unit)
+        finding_note(finding, last->site, "the call is");
+    finding_note(finding, defined, "the definition is");
+}
+
+void check_indirect_calls(struct judge *judge)
+{
+    struct following following = {judge, .callbacks = {.judge = judge},
+                                  htab_create(0, hash_candidate, candidates_equal, free),
+                                  htab_create(0, hash_reading, readings_equal, free)};
+
+    FOR_EACH (unit, judge->program->units)
+        FOR_EACH (call, unit->interface.call_sites)
+            if (unit->standing == STANDING_CHECKED && call->location.function != NO_INDEX &&
+                !unit_discards(unit, call->location.position))
+                follow_call(&following, unit, call);
+    FOR_EACH (candidate, following.misfits)
+        if (!(*candidate)->fits)
+            report(judge, *candidate);
+    ARRAY_FREE(following.misfits);
+    htab_delete(following.candidates);
+    htab_delete(following.readings);
+    callbacks_free(&following.callbacks);
+}
