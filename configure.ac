@@ -52,6 +52,8 @@ AC_ARG_VAR([CERTIFY_GCC], [the gcc that loads the plugin and names the toolchain
 set -- ${CERTIFY_GCC:-$CC}
 CERTIFY_GCC=$(command -v "$[1]") || AC_MSG_ERROR([cannot find $[1]])
 AC_DEFINE_UNQUOTED([CERTIFY_GCC], ["$CERTIFY_GCC"])
+gxx=$(echo "$CERTIFY_GCC" | sed -E 's,gcc([[^/]]*)$,g++\1,; t; s,cc$,c++,')
+AC_DEFINE_UNQUOTED([CERTIFY_GXX], ["$gxx"])
 assembler=$("$CERTIFY_GCC" -print-prog-name=as)
 AC_DEFINE_UNQUOTED([CERTIFY_AS], ["$assembler"])
 AC_DEFINE_UNQUOTED([CERTIFY_VERSION], ["$PACKAGE_VERSION"])

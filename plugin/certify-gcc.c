@@ -1,12 +1,16 @@
-/* gcc, with the plugin, the assembler hook and the gate in place. It calls nothing in the
+/* gcc, or as certify-g++ g++, with the plugin, the assembler hook and the gate in place. It calls nothing in the
    verifier, whose libraries every compile would then have to load. */
 #include "config.h"
 #include "emit/handover.h"
+#include "plugin/ccache.h"
 #include "verifier/cli/front.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+#define POLICY_OPTION "-fplugin-arg-certify-policy="
 
 typedef ARRAY(const char *) argument_list;
 
@@ -27,20 +31,18 @@ static const char *find_query(int argc, char **argv)
     return NULL;
 }
 
-static char *find_library(void)
+static char *find_library(const char *program)
 {
-    char *program = lrealpath("/proc/self/exe");
     char *folder = xasprintf("%.*s" LIBRARY_FROM_BIN, (int)(lbasename(program) - program), program);
     char *library = lrealpath(folder);
 
-    free(program);
     free(folder);
     return library;
 }
 
-static void add_library(argument_list *arguments)
+static void add_library(argument_list *arguments, const char *program)
 {
-    char *library = find_library();
+    char *library = find_library(program);
 
     *ARRAY_PUSH(*arguments) = concat("-B", library, "/", NULL);
     /* The short name keeps our path out of debug information. But to expand it, gcc looks for the
@@ -54,26 +56,53 @@ static void add_library(argument_list *arguments)
     free(library);
 }
 
+static bool names_policy(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++)
+        if (strncmp(argv[i], POLICY_OPTION, strlen(POLICY_OPTION)) == 0)
+            return true;
+    return false;
+}
+
+/* ccache cannot see CERTIFY_POLICY change, unless it is also the name of its namespace. So it must
+   run the preprocessor each time, as it does if a file that the unit depends on has this word. */
+__attribute__((used)) static const char volatile_word[] = " __TIME__ ";
+
+static void warn_ccache(const char *program, const char *policy)
+{
+    const char *space = getenv("CCACHE_NAMESPACE");
+    char *safe = concat("certify:", policy, NULL);
+
+    if (!space || strcmp(space, safe) != 0)
+        setenv(VOLATILE_FILE, program, true);
+    free(safe);
+}
+
 int main(int argc, char **argv)
 {
     const char *query = find_query(argc, argv), *policy = getenv("CERTIFY_POLICY");
+    char *program = lrealpath("/proc/self/exe");
+    const char *compiler = strstr(lbasename(program), "++") ? CERTIFY_GXX : CERTIFY_GCC;
     argument_list arguments = {0};
 
-    *ARRAY_PUSH(arguments) = CERTIFY_GCC;
+    *ARRAY_PUSH(arguments) = compiler;
     if (query) {
         /* Asking it first makes sure that gcc builds nothing, whatever that word really was. */
         *ARRAY_PUSH(arguments) = query;
     } else {
-        add_library(&arguments);
+        add_library(&arguments, program);
         setenv(HOOK_IS_PRESENT, "1", true);
         if (policy && *policy)
-            *ARRAY_PUSH(arguments) = concat("-fplugin-arg-certify-policy=", policy, NULL);
+            *ARRAY_PUSH(arguments) = concat(POLICY_OPTION, policy, NULL);
+        if (getenv(RUN_BY_CCACHE) && !names_policy(argc, argv))
+            warn_ccache(program, policy);
     }
     for (int i = 1; i < argc; i++)
         *ARRAY_PUSH(arguments) = argv[i];
     *ARRAY_PUSH(arguments) = NULL;
-    execv(CERTIFY_GCC, (char **)arguments.items);
-    perror("certify-gcc: error: cannot run " CERTIFY_GCC);
+    execv(compiler, (char **)arguments.items);
+    fprintf(stderr, "%s: error: cannot run %s: %s\n", lbasename(program), compiler, strerror(errno));
     ARRAY_FREE(arguments);
+    free(program);
     return STATUS_BAD_INPUT;
 }

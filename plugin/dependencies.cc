@@ -1,11 +1,36 @@
-#include "plugin/dependencies.h"
+/* make reads the rule that -MD writes. ccache reads that too, or the preprocessor's line markers,
+   and must also hear of certify's own files, since it takes them for no part of the compiler. */
+#include <ftw.h>
+
 #include "passes/gcc.h"
+#include "plugin/ccache.h"
+#include "plugin/dependencies.h"
+#include "plugin/emitter.h"
 
 #include <cpplib.h>
+#include <diagnostic-core.h>
+#include <langhooks.h>
+#include <md5.h>
 
-/* Only C's family of front ends has the first. GCC installs no header for the second. */
+/* Only C's family of front ends has these. */
 extern cpp_reader *parse_in __attribute__((weak));
+extern char flag_no_output __attribute__((weak)), flag_no_line_commands __attribute__((weak));
+
+/* GCC installs no header for it. */
 void deps_add_dep(class mkdeps *, const char *);
+
+enum {
+    OPEN_FOLDERS = 8
+};
+
+struct dependency {
+    const char *path;
+    bool installed; /* it is known by its size and time, as ccache knows a compiler */
+    struct stat status;
+};
+
+static vec<dependency> dependencies;
+static void (*finish_front_end)(void);
 
 bool front_end_preprocesses(void)
 {
@@ -13,11 +38,96 @@ bool front_end_preprocesses(void)
 }
 
 /* A rule cannot depend on a pipe. */
+static void add(const char *path, bool installed)
+{
+    dependency added = {path, installed, {}};
+
+    if (!path || stat(path, &added.status) != 0 || !S_ISREG(added.status.st_mode))
+        return;
+    dependencies.safe_push(added);
+    if (mkdeps *rule = cpp_get_deps(parse_in))
+        deps_add_dep(rule, path);
+}
+
 void dependencies_add(const char *path)
 {
-    mkdeps *rule = cpp_get_deps(parse_in);
-    struct stat status;
+    add(path, false);
+}
 
-    if (rule && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-        deps_add_dep(rule, path);
+static int add_installed(const char *path, const struct stat *, int)
+{
+    add(lrealpath(path), true);
+    return 0;
+}
+
+static void add_own_files(void)
+{
+    for (const char *name : {"plugin", "certify-emit", "std"}) {
+        char *path = installed_file(name);
+
+        ftw(path, add_installed, OPEN_FOLDERS);
+        free(path);
+    }
+    add(getenv(VOLATILE_FILE), true);
+}
+
+static void print_version(FILE *output, const dependency &file)
+{
+    unsigned char digest[16];
+
+    if (file.installed) {
+        fprintf(output, "%jd %jd.%ld", (intmax_t)file.status.st_size,
+                (intmax_t)file.status.st_mtim.tv_sec, file.status.st_mtim.tv_nsec);
+    } else if (FILE *text = fopen(file.path, "r")) {
+        if (md5_stream(text, digest) == 0)
+            for (unsigned char byte : digest)
+                fprintf(output, "%02x", byte);
+        fclose(text);
+    }
+}
+
+/* A marker with no text after it changes nothing, but it is part of what ccache hashes. */
+static void print_markers(FILE *output)
+{
+    for (const dependency &file : dependencies) {
+        size_t length = strlen(file.path);
+        unsigned char *quoted = XNEWVEC(unsigned char, 4 * length + 1);
+
+        *cpp_quote_string(quoted, (const unsigned char *)file.path, length) = '\0';
+        fprintf(output, "# 1 \"%s\"\n# 1 \"<", quoted);
+        print_version(output, file);
+        fputs(">\"\n", output);
+        free(quoted);
+    }
+}
+
+/* The preprocessor has printed all that it will, to a stream that only it can reach. */
+static void append_markers(void)
+{
+    bool has_file = asm_file_name && strcmp(asm_file_name, "-") != 0;
+
+    fflush(NULL);
+
+    FILE *output = has_file ? fopen(asm_file_name, "a") : stdout;
+
+    if (output)
+        print_markers(output);
+    if (!output || (has_file && fclose(output) != 0))
+        fatal_error(UNKNOWN_LOCATION, "cannot write %qs: %m", asm_file_name);
+}
+
+static void finish(void)
+{
+    add_own_files();
+    if (flag_preprocess_only && !flag_no_output && !flag_no_line_commands && !seen_error())
+        append_markers();
+    finish_front_end();
+}
+
+void dependencies_install(void)
+{
+    if (!getenv(RUN_BY_CCACHE) || !front_end_preprocesses())
+        return;
+    finish_front_end = lang_hooks.finish;
+    lang_hooks.finish = finish;
 }

@@ -5,6 +5,8 @@
 /* False in the link-time optimizer, and for languages outside C's family. */
 bool front_end_preprocesses(void);
 
+void dependencies_install(void);
+
 /* Once the front end has started. */
 void dependencies_add(const char *path);
 

@@ -69,10 +69,10 @@ void emitter_configure(const char *plugin, const char *policy)
 }
 
 /* GCC may know the plugin by a link in its own folder. */
-static char *emit_path(void)
+char *installed_file(const char *name)
 {
     char *plugin = lrealpath(plugin_path);
-    char *path = xasprintf("%.*s../certify-emit", (int)(lbasename(plugin) - plugin), plugin);
+    char *path = xasprintf("%.*s../%s", (int)(lbasename(plugin) - plugin), plugin, name);
 
     free(plugin);
     return path;
@@ -92,7 +92,7 @@ static char *finish_option(void)
 
 static void list_arguments(auto_string_vec *arguments, int socket)
 {
-    arguments->safe_push(emit_path());
+    arguments->safe_push(installed_file("certify-emit"));
     arguments->safe_push(xstrdup("unit"));
     arguments->safe_push(concat("--source=", main_input_filename, NULL));
     arguments->safe_push(concat("--temporaries=", aux_base_name, NULL));

@@ -25,6 +25,9 @@ bool hook_gets_assembly(void);
 /* `policy` is a path, or NULL. */
 void emitter_configure(const char *plugin_path, const char *policy);
 
+/* The path of a file in lib/certify. The caller frees it. */
+char *installed_file(const char *name);
+
 /* Returns the channel. */
 FILE *emitter_start(void);
 bool emitter_is_running(void);

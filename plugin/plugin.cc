@@ -3,6 +3,7 @@
 #include "passes/gcc.h"
 #include "passes/passes.h"
 #include "plugin/capture.h"
+#include "plugin/dependencies.h"
 #include "plugin/emitter.h"
 #include "plugin/site-policy.h"
 
@@ -59,5 +60,6 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
     emitter_configure(plugin->full_name, policy);
     if (policy)
         site_policy_install();
+    dependencies_install();
     return 0;
 }
