@@ -119,7 +119,8 @@ static bool is_device(const char *path)
 static bool needs_certificate(const struct object *object)
 {
     FOR_EACH (section, object->sections)
-        if (strcmp(section->name, CERTIFICATE_SECTION) == 0)
+        if (strcmp(section->name, CERTIFICATE_SECTION) == 0 ||
+            strcmp(section->name, TYPES_SECTION) == 0)
             return false;
     return !object->lto_bytecode;
 }

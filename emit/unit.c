@@ -252,7 +252,8 @@ static bool read_options(int argc, char **argv, struct compilation *unit)
 int run_unit(int argc, char **argv)
 {
     static char output_buffer[1 << 16];
-    struct compilation unit = {.producer.origin = ORIGIN_COMPILED};
+    struct compilation unit = {
+        .producer = {.origin = ORIGIN_COMPILED, .policy.purpose = POLICY_FOR_COMPILING}};
 
     if (!read_options(argc, argv, &unit))
         return complain("usage: certify-emit unit [--policy=FILE] [--quiet] [--source=NAME] "

@@ -1,5 +1,5 @@
-/* gcc, or as certify-g++ g++, with the plugin, the assembler hook and the gate in place. It calls nothing in the
-   verifier, whose libraries every compile would then have to load. */
+/* gcc, or as certify-g++ g++, with the plugin, the assembler hook and the gate in place. It calls
+   nothing in the verifier, whose libraries every compile would then have to load. */
 #include "config.h"
 #include "emit/handover.h"
 #include "plugin/ccache.h"
@@ -101,7 +101,8 @@ int main(int argc, char **argv)
         *ARRAY_PUSH(arguments) = argv[i];
     *ARRAY_PUSH(arguments) = NULL;
     execv(compiler, (char **)arguments.items);
-    fprintf(stderr, "%s: error: cannot run %s: %s\n", lbasename(program), compiler, strerror(errno));
+    fprintf(stderr, "%s: error: cannot run %s: %s\n", lbasename(program), compiler,
+            strerror(errno));
     ARRAY_FREE(arguments);
     free(program);
     return STATUS_BAD_INPUT;
