@@ -49,8 +49,11 @@ NEED_LIBRARY([sodium.h], [crypto_hash_sha256], [-l:libsodium.a], [libsodium-dev]
 NEED_LIBRARY([jansson.h], [json_dumpf], [-l:libjansson.a], [libjansson-dev])
 
 AC_ARG_VAR([CERTIFY_GCC], [the gcc that loads the plugin and names the toolchain (default: CC)])
-set -- ${CERTIFY_GCC:-$CC}
-CERTIFY_GCC=$(command -v "$[1]") || AC_MSG_ERROR([cannot find $[1]])
+dnl A launcher such as ccache may come before the compiler, and options after it.
+for word in ${CERTIFY_GCC:-$CC}; do
+  AS_CASE([$word], [-*], [break], [compiler=$word])
+done
+CERTIFY_GCC=$(command -v "$compiler") || AC_MSG_ERROR([cannot find $compiler])
 AC_DEFINE_UNQUOTED([CERTIFY_GCC], ["$CERTIFY_GCC"])
 gxx=$(echo "$CERTIFY_GCC" | sed -E 's,gcc([[^/]]*)$,g++\1,; t; s,cc$,c++,')
 AC_DEFINE_UNQUOTED([CERTIFY_GXX], ["$gxx"])
