@@ -124,9 +124,41 @@ static void finish(void)
     finish_front_end();
 }
 
+/* 0 if it is not known. */
+static pid_t parent_of(pid_t process)
+{
+    char *path = xasprintf("/proc/%d/status", process), line[LINE_MAX];
+    FILE *status = fopen(path, "r");
+    pid_t parent = 0;
+
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, "PPid:", strlen("PPid:")) == 0)
+            parent = atoi(line + strlen("PPid:"));
+    if (status)
+        fclose(status);
+    free(path);
+    return parent;
+}
+
+/* People set the variable too, to turn ccache off. */
+static bool is_run_by_ccache(void)
+{
+    bool found = false;
+
+    for (pid_t process = getenv(RUN_BY_CCACHE) ? getppid() : 0; process > 0 && !found;
+         process = parent_of(process)) {
+        char *link = xasprintf("/proc/%d/exe", process), *program = lrealpath(link);
+
+        found = strstr(lbasename(program), "ccache") != NULL;
+        free(program);
+        free(link);
+    }
+    return found;
+}
+
 void dependencies_install(void)
 {
-    if (!getenv(RUN_BY_CCACHE) || !front_end_preprocesses())
+    if (!is_run_by_ccache() || !front_end_preprocesses())
         return;
     finish_front_end = lang_hooks.finish;
     lang_hooks.finish = finish;
