@@ -1,29 +1,38 @@
-/* `certify policy check`: the mistakes that show without a program. */
+/* `certify policy check` finds the mistakes that show without a program, and `certify policy test`
+   runs a policy's examples. */
 #include "verifier/cli/commands.h"
+#include "verifier/cli/policy-examples.h"
 #include "verifier/cli/report.h"
+#include "verifier/link/rollout.h"
 
 #include <stdio.h>
 #include <string.h>
 
+static uint32_t count_site_statements(const struct policy *policy)
+{
+    uint32_t count = 0;
+
+    FOR_EACH (statement, policy->statements)
+        count += !statement->place.file->standard;
+    FOR_EACH (rule, policy->rules)
+        count += !rule->head.predicate.place.file->standard;
+    FOR_EACH (contract, policy->contracts)
+        count += !contract->start.file->standard;
+    return count;
+}
+
 static int check_policy(const char *path)
 {
-    struct policy policy = {0};
-    struct verdict verdict;
-    bool sound = read_policies(&policy, LIBRARY_FROM_BIN, path);
+    struct policy policy = {.purpose = POLICY_AS_WRITTEN};
+    struct verdict verdict = {0};
+    bool sound = load_policy(&policy, LIBRARY_FROM_BIN, path);
 
-    verdict_of_mistakes(&policy, &verdict);
-    FOR_EACH (statement, policy.statements)
-        if (sound && statement_expired(statement))
-            *ARRAY_PUSH(verdict.findings) = (struct finding){
-                .kind = FINDING_NEEDLESS,
-                .severity = SEVERITY_WARNING,
-                .message = xasprintf("this waiver expired after %s", statement->until.text),
-                .place = statement->until.place};
-    print_findings(&verdict);
     if (sound) {
+        uint32_t count = count_site_statements(&policy);
         char *plain = plain_text(path);
-        printf("%s: no mistakes in %u statement%s\n", plain, policy.statements.count,
-               policy.statements.count == 1 ? "" : "s");
+        report_lapses(&policy, &verdict);
+        print_findings(&verdict);
+        printf("%s: no mistakes in %u statement%s\n", plain, count, count == 1 ? "" : "s");
         free(plain);
     }
     verdict_free(&verdict);
@@ -31,14 +40,45 @@ static int check_policy(const char *path)
     return sound ? STATUS_ACCEPTED : STATUS_BAD_INPUT;
 }
 
+static int run_examples(const struct policy *policy, const char *path)
+{
+    unsigned failed = 0;
+
+    FOR_EACH (example, policy->examples) {
+        bool passed = example_passes(example, path);
+        struct policy_place place = example->name.place;
+        char *line = xasprintf("%s:%u: %s: %s", place.file->path, place.line,
+                               passed ? "passed" : "FAILED", example->name.text);
+        char *plain = plain_text(line);
+        puts(plain);
+        free(plain);
+        free(line);
+        failed += !passed;
+    }
+    if (!policy->examples.count)
+        complain("%s has no examples, so nothing was tested", path);
+    printf("%u passed, %u failed\n", policy->examples.count - failed, failed);
+    return failed ? STATUS_VIOLATED : policy->examples.count ? STATUS_ACCEPTED : STATUS_UNPROVED;
+}
+
+static int test_policy(const char *path)
+{
+    struct policy policy = {.purpose = POLICY_AS_WRITTEN};
+    int status =
+        load_policy(&policy, LIBRARY_FROM_BIN, path) ? run_examples(&policy, path) : STATUS_BAD_INPUT;
+
+    policy_free(&policy);
+    return status;
+}
+
 int policy_command(int argc, char **argv)
 {
     int status = STATUS_ACCEPTED;
 
-    if (argc > 1 && strcmp(argv[1], "test") == 0)
-        return complain("`certify policy test` is not implemented yet");
+    if (argc == 3 && strcmp(argv[1], "test") == 0)
+        return test_policy(argv[2]);
     if (argc < 3 || strcmp(argv[1], "check") != 0)
-        return complain("expected `certify policy check FILE...`");
+        return complain("expected `certify policy check FILE...` or `certify policy test FILE`");
     for (int i = 2; i < argc; i++)
         if (check_policy(argv[i]) != STATUS_ACCEPTED)
             status = STATUS_BAD_INPUT;
