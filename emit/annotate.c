@@ -5,7 +5,6 @@
 #include "verifier/object/input.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <getopt.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -110,12 +109,6 @@ static enum exit_status rebuild_archive(struct producer *producer, const char *n
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
-{
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 /* The new archive is made beside the output, so that it replaces that at once or not at all. */
 static enum exit_status annotate_archive(struct producer *producer, const char *name,
                                          const struct input *input, const char *output)
@@ -131,7 +124,7 @@ static enum exit_status annotate_archive(struct producer *producer, const char *
         status = complain("%s: %s", output, strerror(errno));
     } else {
         status = rebuild_archive(producer, name, input, &archive, scratch, output);
-        nftw(scratch, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        remove_folder(scratch);
     }
     archive_free(&archive);
     free(scratch);

@@ -221,6 +221,9 @@ void reader_add_example(struct reader *reader, struct word name)
     struct example *example = &reader->draft.example;
 
     example->name = name;
+    for (const struct policy_block *block = reader->block; block; block = block->outer)
+        if (!example->output.text && block->outputs.count)
+            example->output = block->outputs.items[0];
     if (!example->inputs.count)
         reader_mistake(reader, name.place, "an example needs a 'source' or an 'object'");
     if (!example->expected.count)

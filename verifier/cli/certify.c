@@ -34,6 +34,7 @@ static const struct command commands[] = {
      "Usage: certify check [OPTION]... FILE...\n"
      "Judges objects and archives, together, against their certificates and a policy.\n\n"
      "  --policy FILE    the site's policy (default: $CERTIFY_POLICY, or none)\n"
+     "  --output NAME    apply the policy's `for` blocks that match this output\n"
      "  --format FORMAT  text, json or sarif\n"
      "  --jobs N         check N objects at a time (default: one for each processor)\n"
      "  --list-open      list each site that stays open\n"
@@ -45,10 +46,12 @@ static const struct command commands[] = {
     {"explain", explain_command, "give the cause and the cure of a finding",
      "Usage: certify explain [NAME]\n"
      "Explains a finding, a family or a class of open sites. With no name, lists them.\n"},
-    {"policy", policy_command, "find the mistakes in a policy: policy check FILE",
+    {"policy", policy_command, "find the mistakes in a policy, or run its examples",
      "Usage: certify policy check FILE...\n"
-     "Finds the mistakes in each policy that show without a program.\n\n"
-     "Exit status: 0 none, 2 some.\n"},
+     "       certify policy test FILE\n"
+     "`check` finds the mistakes in each policy that show without a program.\n"
+     "`test` builds and judges the policy's `example` blocks.\n\n"
+     "Exit status: 0 all is well, 1 an example failed, 2 mistakes, 3 there are no examples.\n"},
     {"cache", cache_command, "show or clear the cache of interfaces",
      "Usage: certify cache [show|clear]\n"
      "Shows the cache's folder and size, or removes its entries.\n\n"

@@ -2,6 +2,7 @@
 #include "verifier/cli/commands.h"
 #include "verifier/cli/report.h"
 #include "verifier/cli/request.h"
+#include "verifier/link/rollout.h"
 
 /* `program` is NULL if the policy could not be used. */
 static int report(const struct request *request, const struct program *program,
@@ -33,6 +34,9 @@ static int check_files(const struct request *request, const struct policy *polic
 
     if (status == STATUS_ACCEPTED) {
         judge_program(&program, &verdict);
+        report_lapses(policy, &verdict);
+        if (!request->output)
+            report_skipped_blocks(policy, &verdict);
         status = report(request, &program, &verdict);
     }
     files_close(&program);
@@ -43,12 +47,15 @@ int check_command(int argc, char **argv)
 {
     struct request request;
     struct policy policy = {0};
-    int status = request_parse(&request, "pfjnl", argc, argv);
+    int status = request_parse(&request, "pfjnlO", argc, argv);
 
     if (status != STATUS_ACCEPTED)
         return status;
     if (!request.operands[0])
         return complain("no file to check; try `certify check --help`");
+
+    /* One file alone, such as a shared library, is its own output. */
+    policy.output = request.output || request.operands[1] ? request.output : request.operands[0];
     if (read_policies(&policy, LIBRARY_FROM_BIN, chosen_policy(request.policy))) {
         status = check_files(&request, &policy);
     } else {

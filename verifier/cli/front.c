@@ -3,6 +3,7 @@
 #include "verifier/cli/report.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -18,6 +19,19 @@ char *installed_path(const char *library, const char *name)
 
     free(program);
     return path;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
+{
+    (void)status;
+    (void)kind;
+    (void)position;
+    return remove(path);
+}
+
+void remove_folder(const char *path)
+{
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *chosen_policy(const char *given)

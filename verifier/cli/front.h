@@ -18,6 +18,9 @@ enum exit_status {
 /* The path of `name` in `library`, which is one of the two above. The caller frees it. */
 char *installed_path(const char *library, const char *name);
 
+/* With all that is in it. */
+void remove_folder(const char *path);
+
 /* `given`, or else $CERTIFY_POLICY, or else NULL. */
 const char *chosen_policy(const char *given);
 

@@ -64,8 +64,8 @@ static int run_examples(const struct policy *policy, const char *path)
 static int test_policy(const char *path)
 {
     struct policy policy = {.purpose = POLICY_AS_WRITTEN};
-    int status =
-        load_policy(&policy, LIBRARY_FROM_BIN, path) ? run_examples(&policy, path) : STATUS_BAD_INPUT;
+    int status = load_policy(&policy, LIBRARY_FROM_BIN, path) ? run_examples(&policy, path)
+                                                              : STATUS_BAD_INPUT;
 
     policy_free(&policy);
     return status;

@@ -5,7 +5,6 @@
 #include "verifier/cli/request.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -118,7 +117,7 @@ static bool build_inputs(const struct example *example, const char *folder, path
 
 static bool is_error_named(const struct finding *finding, const char *name)
 {
-    return finding->severity != SEVERITY_WARNING && finding_has_name(finding, name);
+    return finding->severity != SEVERITY_WARNING && finding_is_named(finding->kind, name);
 }
 
 /* Each expected finding must be among the errors, and each error must be expected. */
@@ -181,14 +180,6 @@ static bool run_example(const struct example *example, const char *policy_path, 
     return passed;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
-{
-    (void)status;
-    (void)kind;
-    (void)position;
-    return remove(path);
-}
-
 /* Judging limits the process's resources and loads modules, so each example has its own. */
 bool example_passes(const struct example *example, const char *policy_path)
 {
@@ -202,7 +193,7 @@ bool example_passes(const struct example *example, const char *policy_path)
             _exit(!run_example(example, policy_path, folder));
         if (child < 0 || waitpid(child, &status, 0) < 0)
             complain("cannot run the example: %s", strerror(errno));
-        nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        remove_folder(folder);
     } else {
         complain("cannot make the folder %s: %s", folder, strerror(errno));
     }

@@ -53,14 +53,15 @@ json_t *summary_of(const struct verdict *verdict)
 
     FOR_EACH (name, verdict->imports)
         json_array_append_new(imports, string_of(plain_text(*name)));
-    return json_pack("{ss si ss? ss* s{sI sI sI} so sI si so s{sI sI} s{sI sI} sI so}", "verdict",
-                     outcomes[status], "status", status, "level", accepted ? LEVEL_NAME : NULL,
-                     "limit", accepted ? LEVEL_LIMIT : NULL, "checked", "objects", tally->objects,
-                     "functions", tally->functions, "instructions", tally->instructions, "proved",
-                     class_counts(tally->proved), "linked", tally->linked, "guarded", 0, "open",
-                     class_counts(tally->open), "trusted", "inputs", tally->trusted_inputs, "uses",
-                     tally->trusted_uses, "toolchain", "inputs", tally->toolchain_inputs, "uses",
-                     tally->toolchain_uses, "waived", tally->waived, "imports", imports);
+    return json_pack("{ss si ss? ss* s{sI sI sI} so sI si so s{sI sI} s{sI sI} sI sI so}",
+                     "verdict", outcomes[status], "status", status, "level",
+                     accepted ? LEVEL_NAME : NULL, "limit", accepted ? LEVEL_LIMIT : NULL,
+                     "checked", "objects", tally->objects, "functions", tally->functions,
+                     "instructions", tally->instructions, "proved", class_counts(tally->proved),
+                     "linked", tally->linked, "guarded", 0, "open", class_counts(tally->open),
+                     "trusted", "inputs", tally->trusted_inputs, "uses", tally->trusted_uses,
+                     "toolchain", "inputs", tally->toolchain_inputs, "uses", tally->toolchain_uses,
+                     "waived", tally->waived, "warned", tally->warned, "imports", imports);
 }
 
 json_t *notes_of(const struct finding *finding)

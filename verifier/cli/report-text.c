@@ -155,6 +155,9 @@ void print_summary(const struct verdict *verdict)
            tally->trusted_inputs, plural(tally->trusted_inputs), tally->trusted_uses,
            plural(tally->trusted_uses), tally->toolchain_inputs, tally->toolchain_uses);
     printf("  waived:  %" PRIu64 " finding%s\n", tally->waived, plural(tally->waived));
+    if (tally->warned)
+        printf("  warned:  %" PRIu64 " finding%s that the policy would otherwise refuse\n",
+               tally->warned, plural(tally->warned));
     FOR_EACH (name, verdict->imports) {
         char *plain = plain_text(*name);
         printf("%s%s", name == verdict->imports.items ? "  imports: " : ", ", plain);

@@ -9,7 +9,7 @@
 static const struct option all_options[] = {
     {"policy", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'f'},
     {"jobs", required_argument, NULL, 'j'},   {"no-cache", no_argument, NULL, 'n'},
-    {"list-open", no_argument, NULL, 'l'},
+    {"list-open", no_argument, NULL, 'l'},    {"output", required_argument, NULL, 'O'},
 };
 
 static bool parse_format(const char *text, enum format *format)
@@ -37,6 +37,8 @@ static enum exit_status take_option(struct request *request, int option, char **
         return complain("only one --policy can be given; let it `include` the others");
     if (option == 'p')
         request->policy = optarg;
+    else if (option == 'O')
+        request->output = optarg;
     else if (option == 'f' && !parse_format(optarg, &request->format))
         return complain("the format is text, json or sarif, not '%s'", optarg);
     else if (option == 'j' && !parse_jobs(optarg, &request->jobs))

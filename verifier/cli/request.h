@@ -14,6 +14,7 @@ enum format {
 
 struct request {
     const char *policy;
+    const char *output; /* chooses the `for` blocks */
     enum format format;
     unsigned jobs;
     bool list_open, no_cache;

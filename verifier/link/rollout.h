@@ -8,7 +8,8 @@
    the policy's own mistakes. */
 void soften_findings(struct verdict *verdict, const struct statement *statement, uint32_t first);
 
-/* These add warnings: of the relaxations that have expired, and of `for` blocks that did not apply. */
+/* These add warnings: of the relaxations that have expired, and of `for` blocks that did not apply.
+ */
 void report_lapses(const struct policy *policy, struct verdict *verdict);
 void report_skipped_blocks(const struct policy *policy, struct verdict *verdict);
 

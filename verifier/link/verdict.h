@@ -31,7 +31,7 @@ struct tally {
     uint64_t proved[OPEN_CLASS_COUNT], open[OPEN_CLASS_COUNT];
     uint64_t linked; /* obligations that another checked unit, or the same, discharged */
     uint64_t toolchain_inputs, toolchain_uses, trusted_inputs, trusted_uses;
-    uint64_t waived;
+    uint64_t waived, warned;
 };
 
 struct verdict {
