@@ -1,6 +1,7 @@
 /* Runs each restricting statement by the module for its kind, between its scope and exceptions. */
 #include "policylang/vocabulary.h"
 #include "verifier/link/host.h"
+#include "verifier/link/rollout.h"
 
 /* From scopes to nodes */
 
@@ -290,10 +291,12 @@ void enforce_restrictions(struct judge *judge)
     relation_finish(&unread, 1);
     FOR_EACH (statement, judge->program->policy->statements) {
         const struct builtin_module *builtin = builtin_module_for(statement->kind);
+        uint32_t earlier = judge->verdict->findings.count;
         if (builtin)
             enforce(&search, &unread.view, statement, builtin);
         else if (statement_restricts(statement))
             report_unprovable(judge, statement);
+        soften_findings(judge->verdict, statement, earlier);
     }
     ARRAY_FREE(unread.terms);
     search_close(&search);
