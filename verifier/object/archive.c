@@ -46,11 +46,14 @@ static bool index_is_within(const struct input *input, bfd *file)
 static bool list_members(const struct input *input, bfd *file, struct archive *archive,
                          struct error *error)
 {
-    bfd *element = NULL;
-
-    while ((element = bfd_openr_next_archived_file(file, element)))
+    for (bfd *element = bfd_openr_next_archived_file(file, NULL), *next; element; element = next) {
         if (!describe_member(input, file, element, ARRAY_PUSH(archive->members), error))
             return false;
+        next = bfd_openr_next_archived_file(file, element);
+        /* So that the next can use its memory. A thin archive may yield one element twice. */
+        if (next && !bfd_is_thin_archive(file))
+            bfd_close(element);
+    }
     if (bfd_get_error() != bfd_error_no_more_archived_files)
         return fail(error, "%s: %s",
                     bfd_is_thin_archive(file) ? "cannot read a member of the thin archive"
