@@ -161,7 +161,7 @@ static bool counts(const struct policy *policy, struct policy_place place,
 /* An expired waiver or `accept inferred` stays, so that what it once excused can say so. */
 static bool is_in_force(struct policy *policy, struct statement *statement)
 {
-    if (!counts(policy, statement->place, statement->block, !statement_restricts(statement)))
+    if (!counts(policy, statement->place, statement->block, statement_relaxes(statement)))
         return false;
     FOR_EACH (exception, statement->exceptions)
         if (has_passed(exception->until))

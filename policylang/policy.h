@@ -208,8 +208,12 @@ policy_mistake(struct policy *policy, struct policy_place place, const char *for
 /* A glob with no slash matches the base name, and one with a slash the end of the path. */
 bool glob_matches_path(const char *glob, const char *path);
 
+/* A path as seen from the folder of the file that holds it. The caller frees it. */
+char *path_from_policy(struct word path);
+
 /* The words that a statement of this kind starts with. */
 const char *statement_spelling(enum statement_kind kind);
+bool statement_relaxes(const struct statement *statement);
 
 /* The flags of the contracts for `name`, or 0. It is a known_flags_function of a struct policy. */
 unsigned policy_known_flags(const char *name, void *policy);

@@ -59,8 +59,6 @@ void reader_read_file(struct reader *outer, struct policy_place from, const char
 void reader_read_bytes(struct reader *outer, struct policy_place from, struct policy_file identity,
                        const char *bytes, size_t size);
 void reader_include(struct reader *reader, struct word path);
-/* A path as seen from the folder of the file that holds it. The caller frees it. */
-char *path_from_policy(struct word path);
 
 /* lexer.l: reads `length` bytes, from reader->next on. */
 void reader_parse(struct reader *reader, uint32_t length);

@@ -19,6 +19,11 @@ const char *statement_spelling(enum statement_kind kind)
     return kinds[kind].spelling;
 }
 
+bool statement_relaxes(const struct statement *statement)
+{
+    return kinds[statement->kind].takes & RELAXES;
+}
+
 void reader_next_statement(struct reader *reader)
 {
     reader->draft = (struct draft){.earlier_mistakes = reader->policy->mistakes.count};
