@@ -1,6 +1,8 @@
 /* The default policy, and the order in which a program is judged. */
 #include "verifier/link/judge.h"
 
+#include "verifier/link/facts.h"
+
 #include "verifier/link/types.h"
 
 #include <string.h>
@@ -173,6 +175,7 @@ static void open_judge(struct judge *judge, struct program *program, struct verd
     *judge = (struct judge){.program = program, .verdict = verdict};
     *verdict = (struct verdict){0};
     symbols_resolve(&judge->symbols, program);
+    judge->facts = facts_create(judge);
     bind_relaxations(judge);
 }
 
@@ -181,7 +184,8 @@ static void close_judge(struct judge *judge)
     FOR_EACH (relaxation, judge->relaxations)
         ARRAY_FREE(relaxation->selection.items);
     ARRAY_FREE(judge->relaxations);
-    ARRAY_FREE(judge->functions.entries);
+    function_index_free(&judge->functions);
+    facts_free(judge->facts);
     if (judge->causes)
         htab_delete(judge->causes);
     symbols_free(&judge->symbols);

@@ -283,7 +283,6 @@ void enforce_restrictions(struct judge *judge)
 
     if (!policy_restricts(judge->program->policy))
         return;
-    judge->facts = facts_create(judge);
     search_open(&search, judge->facts);
     FOR_EACH (unit, judge->program->units)
         if (unit_is_unread(unit))
@@ -300,5 +299,4 @@ void enforce_restrictions(struct judge *judge)
     }
     ARRAY_FREE(unread.terms);
     search_close(&search);
-    facts_free(judge->facts);
 }
