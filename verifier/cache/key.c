@@ -35,7 +35,8 @@ static void *hash_chunks(void *argument)
 }
 
 /* BLAKE2b over a heading and the hashes of the chunks. The decoder is in the heading since it is a
-   shared library, which may change without a new build. */
+   shared library, which may change without a new build.
+   sodium_init would only choose the AVX2 code, which on some processors has half the speed. */
 struct key key_of(enum key_subject subject, const uint8_t *content, size_t size, unsigned jobs)
 {
     const uint64_t heading[] = {subject, size, ZydisGetVersion()};

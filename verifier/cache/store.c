@@ -1,6 +1,6 @@
-/* An entry is one file, named by its key and ending in a tag over its key and contents. It is
+/* An entry is one file, named by its key, whose trailer repeats the key and has a checksum. It is
    written in place, with no lock and no sync: whatever a race, a kill or a full disk leaves of it
-   fails the tag. The tag is no defence against a writer; the folder's permissions are.
+   fails to match. The trailer is no defence against a writer; the folder's permissions are.
 
    The size of the file `tally` is never less than the number of blocks in the entries, since a
    writer first appends to it. So the folder is read only when it may be over its limit. */
@@ -22,13 +22,13 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #define TALLY "tally"
 #define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 enum {
     NAME_LENGTH = 2 * sizeof(struct key),
-    TAG_SIZE = crypto_onetimeauth_BYTES,
     BLOCK_SIZE = 4096,
     LARGE_ENTRY = 1 << 20,
     FRESH_SECONDS = 60 /* a use within this time of the last is not recorded */
@@ -46,6 +46,11 @@ struct store {
     pthread_t writer;
     struct key late_key;
     byte_list late_entry;
+};
+
+struct trailer {
+    struct key key;
+    uint32_t size, checksum;
 };
 
 struct listed_entry {
@@ -105,8 +110,6 @@ struct store *store_open(struct error *error)
 
     if (!path) {
         fail(error, "none of CERTIFY_CACHE_DIR, XDG_CACHE_HOME and HOME names a folder");
-    } else if (sodium_init() < 0) {
-        fail(error, "libsodium does not start");
     } else if (read_limit(&limit, error) && (folder = folder_open(path, error)) >= 0) {
         store = xcalloc(1, sizeof *store);
         store->folder = folder;
@@ -117,19 +120,28 @@ struct store *store_open(struct error *error)
     return store;
 }
 
+static struct trailer trailer_for(const struct key *key, const byte_list *entry)
+{
+    return (struct trailer){*key, entry->count, crc32(0, entry->items, entry->count)};
+}
+
 static bool read_entry(int file, const struct key *key, byte_list *entry)
 {
+    struct trailer expected;
     struct stat status;
 
-    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || !is_private(&status) ||
-        status.st_size < TAG_SIZE || status.st_size > ENCODING_SIZE_LIMIT + TAG_SIZE)
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || !is_private(&status))
         return false;
-    size_t size = status.st_size - TAG_SIZE;
-    ARRAY_RESERVE(*entry, size + TAG_SIZE);
-    if (read(file, entry->items, size + TAG_SIZE) != status.st_size ||
-        crypto_onetimeauth_verify(entry->items + size, entry->items, size, key->bytes) != 0)
+    size_t size = status.st_size;
+    if (size < sizeof expected || size - sizeof expected > ENCODING_SIZE_LIMIT)
         return false;
-    entry->count = size;
+    ARRAY_RESERVE(*entry, size);
+    if (read(file, entry->items, size) != status.st_size)
+        return false;
+    entry->count = size - sizeof expected;
+    expected = trailer_for(key, entry);
+    if (memcmp(entry->items + entry->count, &expected, sizeof expected) != 0)
+        return false;
     if (time(NULL) - status.st_mtime > FRESH_SECONDS)
         futimens(file, NULL);
     return true;
@@ -169,9 +181,9 @@ static int create_entry(const struct store *store, const char *name)
 
 void store_put(struct store *store, const struct key *key, const byte_list *entry)
 {
-    uint8_t tag[TAG_SIZE];
-    struct iovec parts[] = {{entry->items, entry->count}, {tag, sizeof tag}};
-    ssize_t size = entry->count + TAG_SIZE;
+    struct trailer trailer = trailer_for(key, entry);
+    struct iovec parts[] = {{entry->items, entry->count}, {&trailer, sizeof trailer}};
+    ssize_t size = (ssize_t)(entry->count + sizeof trailer);
     char name[NAME_LENGTH + 1];
 
     if (!reserve(store, blocks_for(size)))
@@ -182,7 +194,6 @@ void store_put(struct store *store, const struct key *key, const byte_list *entr
         file = create_entry(store, name);
     if (file < 0)
         return;
-    crypto_onetimeauth(tag, entry->items, entry->count, key->bytes);
     if (writev(file, parts, COUNT_OF(parts)) != size)
         unlinkat(store->folder, name, 0);
     close(file);

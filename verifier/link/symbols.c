@@ -449,11 +449,14 @@ void symbols_prefetch(const struct unit *unit)
     const struct checked_function *function;
 
     for (struct global *const *at = first; at < end; at++)
-        if (*at)
+        if (*at) {
+            __builtin_prefetch(&(*at)->definition.name);
             __builtin_prefetch(&(*at)->definition.likely_function);
+        }
     for (struct global *const *at = first; at < end; at++) {
         if (*at && (*at)->definition.unit) {
-            __builtin_prefetch(&(*at)->definition.symbol->section);
+            __builtin_prefetch(&(*at)->definition.symbol->value);
+            __builtin_prefetch(&(*at)->definition.symbol->binding);
             __builtin_prefetch(&(*at)->definition.unit->standing);
             __builtin_prefetch(&(*at)->definition.unit->interface);
         }
