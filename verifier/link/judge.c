@@ -67,6 +67,7 @@ static void judge_checked_unit(struct judge *judge, struct unit *unit)
         }
     }
     report_code_findings(judge, unit);
+    symbols_prefetch(unit);
     discharge_obligations(judge, unit);
 }
 
