@@ -1,8 +1,8 @@
 /* The default policy, and the order in which a program is judged. */
 #include "verifier/link/judge.h"
 
-#include "verifier/link/facts.h"
-
+#include "verifier/link/rules-link.h"
+#include "verifier/link/rules.h"
 #include "verifier/link/types.h"
 
 #include <string.h>
@@ -177,6 +177,7 @@ static void open_judge(struct judge *judge, struct program *program, struct verd
     *verdict = (struct verdict){0};
     symbols_resolve(&judge->symbols, program);
     judge->facts = facts_create(judge);
+    offer_rules(judge);
     bind_relaxations(judge);
 }
 
@@ -186,6 +187,8 @@ static void close_judge(struct judge *judge)
         ARRAY_FREE(relaxation->selection.items);
     ARRAY_FREE(judge->relaxations);
     function_index_free(&judge->functions);
+    rules_free(judge->rules);
+    link_rules_free(judge->link_rules);
     facts_free(judge->facts);
     if (judge->causes)
         htab_delete(judge->causes);
@@ -200,6 +203,18 @@ void judge_images(struct program *program, struct verdict *verdict)
     FOR_EACH (unit, program->units)
         if (unit->contents)
             judge_library(&judge, unit);
+    close_judge(&judge);
+}
+
+void judge_goal(struct program *program, const struct statement *goal, struct verdict *verdict)
+{
+    struct judge judge;
+
+    open_judge(&judge, program, verdict);
+    FOR_EACH (unit, program->units)
+        judge_unit(&judge, unit);
+    verdict_free(verdict);
+    answer_goal(&judge, goal);
     close_judge(&judge);
 }
 

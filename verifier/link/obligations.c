@@ -1,18 +1,10 @@
-/* Discharges what each unit needs of others from what their definitions commit to. */
+/* Reports what std/link.policy concludes of each obligation, and checks the entry points. */
 #include "verifier/format/names.h"
 #include "verifier/link/contents.h"
-#include "verifier/link/judge.h"
-#include "verifier/link/noreturn.h"
+#include "verifier/link/rules-link.h"
 
 #include <elf.h>
 #include <inttypes.h>
-
-static const struct section *section_of(struct binding binding)
-{
-    if (!binding.unit || !symbol_in_section(binding.symbol))
-        return NULL;
-    return &binding.unit->object.sections.items[binding.symbol->section];
-}
 
 static const char *definer_name(struct binding binding)
 {
@@ -24,27 +16,43 @@ static void leave_open(struct unit *unit, struct location location, enum open_cl
     *ARRAY_PUSH(unit->link_open) = (struct open_site){location, kind};
 }
 
-static void count_foreign_use(struct judge *judge, struct binding binding)
+static bool has(outcome_set outcomes, enum outcome outcome)
 {
-    judge->verdict->tally.toolchain_uses += binding.unit->standing == STANDING_TOOLCHAIN;
-    judge->verdict->tally.trusted_uses += binding.unit->standing == STANDING_TRUSTED;
+    return outcomes >> outcome & 1;
 }
 
-/* Whether the symbol may be a function that was not checked, and answers for that elsewhere. */
-static bool is_unchecked_function(struct binding binding)
+static void keep_tally(struct judge *judge, struct unit *unit, struct location location,
+                       struct binding definition, outcome_set outcomes)
 {
-    const struct section *section = section_of(binding);
+    static const enum open_class classes[OUTCOME_COUNT] = {[OUTCOME_OPEN_UNREACHABLE] =
+                                                               OPEN_UNREACHABLE,
+                                                           [OUTCOME_OPEN_IMPORT] = OPEN_IMPORT,
+                                                           [OUTCOME_OPEN_CALL] = OPEN_INDIRECT_CALL,
+                                                           [OUTCOME_OPEN_STORE] = OPEN_STORE,
+                                                           [OUTCOME_OPEN_LOAD] = OPEN_LOAD};
+    struct tally *tally = &judge->verdict->tally;
 
-    if (!binding_is_foreign(binding))
-        return section && section->code && unit_has_unchecked_code(binding.unit);
-    if (section)
-        return section->code;
-    return binding.symbol->section == SECTION_ABSOLUTE && binding.symbol->type != SYMBOL_DATA;
+    for (enum outcome open = OUTCOME_OPEN_UNREACHABLE; outcomes >> open; open++)
+        if (has(outcomes, open))
+            leave_open(unit, location, classes[open]);
+    if (has(outcomes, OUTCOME_DISCHARGED) && definition.unit) {
+        tally->linked += definition.unit->standing == STANDING_CHECKED;
+        tally->toolchain_uses += definition.unit->standing == STANDING_TOOLCHAIN;
+        tally->trusted_uses += definition.unit->standing == STANDING_TRUSTED;
+    }
+}
+
+/* While one unit is compiled, another may yet define a name, or replace a weak or common one. */
+static bool is_settled(const struct judge *judge, struct binding binding)
+{
+    return link_kind_of(judge) != LINK_ONE_UNIT ||
+           (binding.symbol && binding.symbol->binding != BINDING_WEAK &&
+            binding.symbol->section != SECTION_COMMON);
 }
 
 static void note_what_it_is(struct finding *finding, struct binding binding)
 {
-    const struct section *section = section_of(binding);
+    const struct section *section = binding_section(binding);
 
     if (section && section->code)
         finding_note(finding, NOWHERE, "%s defines '%s' in its code, but no function starts there",
@@ -101,10 +109,26 @@ static void note_signature(struct finding *finding, const char *role, const stru
     names_free(&names);
 }
 
-static void report_mismatch(struct judge *judge, const struct call *call, uint32_t function,
-                            const struct error *difference)
+static void note_difference(struct judge *judge, struct finding *finding, const struct call *call,
+                            uint32_t function)
+{
+    const struct checked_function *callee = &call->callee.unit->interface.functions.items[function];
+    struct signature definition = *callee->signature;
+    struct error difference;
+
+    if (call->obligation->signature->flags & SIGNATURE_NORETURN &&
+        (callee->halts || never_returns(judge, call->callee.unit, function)))
+        definition.flags |= SIGNATURE_NORETURN;
+    if (signature_fits(call->obligation->signature, &definition, &difference))
+        fail(&difference, "it may write %u bytes of stack arguments, and the call provides %u",
+             definition.stack_bytes, call->obligation->stack_bytes);
+    finding_note(finding, NOWHERE, "%s", difference.text);
+}
+
+static void report_mismatch(struct judge *judge, const struct call *call)
 {
     const struct unit *definer = call->callee.unit;
+    uint32_t function = binding_function(call->callee);
     const struct checked_function *definition = &definer->interface.functions.items[function];
     struct finding *finding =
         judge_report(judge, about_call(judge, call, FINDING_CALL_MISMATCH, SEVERITY_VIOLATED),
@@ -112,173 +136,72 @@ static void report_mismatch(struct judge *judge, const struct call *call, uint32
 
     if (!finding)
         return;
-    finding_note(finding, NOWHERE, "%s", difference->text);
+    note_difference(judge, finding, call, function);
     note_signature(finding, "calls it as", call->unit, call->obligation->signature);
     note_signature(finding, "defines it as", definer, definition->signature);
     finding_note(finding, (struct site){definer, {definition->entry, function}},
                  "the definition is");
 }
 
-static void check_alignment(struct judge *judge, const struct call *call)
+static void report_unbacked(struct judge *judge, const struct call *call, const char *expectation)
 {
-    if (call->obligation->misaligned)
-        judge_report(judge, about_call(judge, call, FINDING_STACK_MISALIGNED, SEVERITY_VIOLATED),
-                     "the stack is misaligned at the call to '%s'", call->callee.name);
-}
-
-static void check_foreign_alignment(struct judge *judge, const struct call *call)
-{
-    if (call->obligation->misaligned &&
-        !policy_toolchain_has(judge->program->policy, TOOLCHAIN_HOOKS, call->callee.name))
-        check_alignment(judge, call);
-}
-
-static void call_checked_function(struct judge *judge, const struct call *call, uint32_t function)
-{
-    const struct call_obligation *obligation = call->obligation;
-    const struct checked_function *callee = &call->callee.unit->interface.functions.items[function];
-    struct signature refined = *callee->signature;
-    const struct signature *definition = &refined;
-    struct error difference;
-
-    if (obligation->signature->flags & ~definition->flags & SIGNATURE_NORETURN) {
-        bool is_proved = never_returns(&judge->symbols, call->callee.unit, function);
-
-        if (!is_proved && callee->halts)
-            leave_open(call->unit, obligation->location, OPEN_UNREACHABLE);
-        if (is_proved || callee->halts)
-            refined.flags |= SIGNATURE_NORETURN;
-    }
-    if (definition->flags & SIGNATURE_ALIGNED)
-        check_alignment(judge, call);
-    if (!signature_fits(obligation->signature, definition, &difference)) {
-        report_mismatch(judge, call, function, &difference);
-    } else if (definition->stack_bytes <= obligation->stack_bytes) {
-        judge->verdict->tally.linked++;
-    } else if (obligation->tail && obligation->signature->flags & SIGNATURE_UNTYPED) {
-        /* Its own caller may have provided them. */
-        leave_open(call->unit, obligation->location, OPEN_STORE);
-    } else {
-        fail(&difference, "it may write %u bytes of stack arguments, and the call provides %u",
-             definition->stack_bytes, obligation->stack_bytes);
-        report_mismatch(judge, call, function, &difference);
-    }
-}
-
-/* How the call departs from the psABI and from the callee's contract, or NULL. */
-static const char *unbacked_expectation(const struct judge *judge, const struct call *call)
-{
-    const struct signature *expected = call->obligation->signature;
-    const struct policy *policy = judge->program->policy;
-    unsigned promised = policy_known_flags(call->callee.name, (void *)policy);
-
-    if (promised & ~expected->flags & SIGNATURE_RETURNS_TWICE)
-        return "returns only once";
-    if (call->callee.unit->standing == STANDING_TRUSTED || promised & SIGNATURE_NORETURN)
-        return NULL;
-    if (expected->flags & SIGNATURE_NORETURN) {
-        if (!policy_toolchain_has(policy, TOOLCHAIN_STOPPERS, call->callee.name))
-            return "never returns";
-        leave_open(call->unit, call->obligation->location, OPEN_UNREACHABLE);
-    } else if (signature_unknown.clobbers & ~expected->clobbers) {
-        if (!policy_toolchain_has(policy, TOOLCHAIN_HOOKS, call->callee.name))
-            return "keeps registers that the psABI lets it change";
-    }
-    return NULL;
-}
-
-static void call_foreign_function(struct judge *judge, const struct call *call)
-{
-    enum standing standing = call->callee.unit->standing;
-
-    if (standing != STANDING_TOOLCHAIN && standing != STANDING_TRUSTED)
-        return;
-    check_foreign_alignment(judge, call);
-    const char *expectation = unbacked_expectation(judge, call);
-    if (expectation)
-        judge_report(judge, about_call(judge, call, FINDING_NO_CONTRACT, SEVERITY_UNPROVED),
-                     "'%s' %s, as the call expects", call->callee.name, expectation);
-    else
-        count_foreign_use(judge, call->callee);
-}
-
-static void call_import(struct judge *judge, const struct call *call)
-{
-    if (link_kind_of(judge) == LINK_ONE_UNIT)
-        return;
-    if (link_kind_of(judge) != LINK_PARTIAL)
-        check_foreign_alignment(judge, call);
-    leave_open(call->unit, call->obligation->location, OPEN_IMPORT);
-}
-
-/* While one unit is compiled, another may yet replace its weak and common definitions. */
-static bool is_settled(const struct judge *judge, struct binding binding)
-{
-    return link_kind_of(judge) != LINK_ONE_UNIT ||
-           (binding.symbol->binding != BINDING_WEAK && binding.symbol->section != SECTION_COMMON);
+    judge_report(judge, about_call(judge, call, FINDING_NO_CONTRACT, SEVERITY_UNPROVED),
+                 "'%s' %s, as the call expects", call->callee.name, expectation);
 }
 
 static void discharge_call(struct judge *judge, struct unit *unit,
                            const struct call_obligation *obligation)
 {
     struct call call = {unit, obligation, symbols_bind(&judge->symbols, unit, obligation->symbol)};
-    uint32_t function = binding_function(call.callee);
 
-    if (!call.callee.symbol || !is_settled(judge, call.callee)) {
-        call_import(judge, &call);
-    } else if (function != NO_INDEX && call.callee.symbol->type == SYMBOL_IFUNC) {
-        check_alignment(judge, &call);
-        leave_open(unit, obligation->location, OPEN_INDIRECT_CALL);
-    } else if (function != NO_INDEX) {
-        call_checked_function(judge, &call, function);
-    } else if (is_unchecked_function(call.callee)) {
-        call_foreign_function(judge, &call);
-    } else {
+    if (!is_settled(judge, call.callee))
+        return;
+    outcome_set outcomes = judge_traits(judge, call_traits(judge, obligation, call.callee));
+    keep_tally(judge, unit, obligation->location, call.callee, outcomes);
+    if (has(outcomes, OUTCOME_MISALIGNED_CALL))
+        judge_report(judge, about_call(judge, &call, FINDING_STACK_MISALIGNED, SEVERITY_VIOLATED),
+                     "the stack is misaligned at the call to '%s'", call.callee.name);
+    if (has(outcomes, OUTCOME_MISFIT))
+        report_mismatch(judge, &call);
+    if (has(outcomes, OUTCOME_MAY_RETURN_AGAIN))
+        report_unbacked(judge, &call, "returns only once");
+    if (has(outcomes, OUTCOME_MAY_RETURN))
+        report_unbacked(judge, &call, "never returns");
+    if (has(outcomes, OUTCOME_MAY_CLOBBER))
+        report_unbacked(judge, &call, "keeps registers that the psABI lets it change");
+    if (has(outcomes, OUTCOME_NOT_A_FUNCTION))
         note_what_it_is(
             judge_report(judge, about_call(judge, &call, FINDING_NOT_A_FUNCTION, SEVERITY_VIOLATED),
                          "'%s', which is not a function, is called", call.callee.name),
             call.callee);
-    }
 }
 
 /* Accesses */
-
-static bool is_outside(const struct access_obligation *access, const struct symbol *symbol)
-{
-    bool is_sized_data =
-        symbol->size && (symbol->type == SYMBOL_DATA || symbol->section == SECTION_COMMON);
-
-    return is_sized_data && access->size &&
-           (access->offset < 0 || (uint64_t)access->offset + access->size > symbol->size);
-}
 
 static void discharge_access(struct judge *judge, struct unit *unit,
                              const struct access_obligation *access)
 {
     struct binding target = symbols_bind(&judge->symbols, unit, access->symbol);
-    const struct section *section = section_of(target);
     struct complaint complaint = {
         .severity = SEVERITY_VIOLATED, .site = {unit, access->location}, .detail = access->symbol};
 
-    if (!target.unit || !is_settled(judge, target)) {
-        if (link_kind_of(judge) != LINK_ONE_UNIT)
-            leave_open(unit, access->location,
-                       target.symbol ? (access->writes ? OPEN_STORE : OPEN_LOAD) : OPEN_IMPORT);
-    } else if (access->writes && section && (section->readonly || section->code)) {
+    if (!is_settled(judge, target) || (!target.unit && link_kind_of(judge) == LINK_ONE_UNIT))
+        return;
+    outcome_set outcomes = judge_traits(judge, access_traits(access, target));
+    keep_tally(judge, unit, access->location, target, outcomes);
+    if (target.unit && has(outcomes, OUTCOME_READONLY_STORE)) {
         complaint.kind = FINDING_READONLY_STORE;
         finding_note(judge_report(judge, complaint, "the read-only '%s' is written", target.name),
-                     NOWHERE, "%s defines it in %s", target.unit->name, section->name);
-    } else if (is_outside(access, target.symbol)) {
+                     NOWHERE, "%s defines it in %s", target.unit->name,
+                     binding_section(target)->name);
+    }
+    if (target.unit && has(outcomes, OUTCOME_OUT_OF_BOUNDS)) {
         complaint.kind = FINDING_OBJECT_BOUNDS;
         complaint.severity = access->always_reached ? SEVERITY_VIOLATED : SEVERITY_WARNING;
         finding_note(judge_report(judge, complaint, "an access is outside '%s'", target.name),
                      NOWHERE, "it %s %u bytes at offset %" PRId64 ", and %s defines %" PRIu64,
                      access->writes ? "writes" : "reads", access->size, access->offset,
                      target.unit->name, target.symbol->size);
-    } else if (binding_is_foreign(target)) {
-        count_foreign_use(judge, target);
-    } else {
-        judge->verdict->tally.linked++;
     }
 }
 
@@ -372,7 +295,7 @@ static void check_named_entry(struct judge *judge, const char *name)
     if (global && global->definition.symbol)
         check_entry(judge, global->definition, "is an entry point");
     else if (policy_toolchain_has(judge->program->policy, TOOLCHAIN_SYMBOLS, name))
-        check_entry(judge, (struct binding){name, NULL, &mark}, "is an entry point");
+        check_entry(judge, (struct binding){.name = name, .symbol = &mark}, "is an entry point");
     if (global)
         check_foreign_call(judge, global->wrapper);
 }
@@ -381,8 +304,10 @@ static void check_named_entry(struct judge *judge, const char *name)
 static void check_ifunc_use(struct judge *judge, struct unit *unit, const struct symbol *symbol)
 {
     if (symbol->type == SYMBOL_IFUNC && symbol->section == SECTION_UNDEFINED)
-        judge_report(judge, about_entry((struct binding){symbol->name, unit, symbol}),
-                     "'%s' is made an IFUNC, but is not defined here", symbol->name);
+        judge_report(
+            judge,
+            about_entry((struct binding){.name = symbol->name, .unit = unit, .symbol = symbol}),
+            "'%s' is made an IFUNC, but is not defined here", symbol->name);
 }
 
 void check_entry_points(struct judge *judge)
@@ -409,6 +334,7 @@ void check_entry_points(struct judge *judge)
 
 void discharge_obligations(struct judge *judge, struct unit *unit)
 {
+    symbols_prefetch(unit);
     FOR_EACH (call, unit->interface.calls)
         if (!unit_discards(unit, call->location.position))
             discharge_call(judge, unit, call);
