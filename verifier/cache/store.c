@@ -163,9 +163,10 @@ bool store_get(const struct store *store, const struct key *key, byte_list *entr
 static bool reserve(struct store *store, uint64_t blocks)
 {
     static const char marks[BLOCK_SIZE];
+    uint64_t size = blocks * BLOCK_SIZE;
 
-    if (blocks * BLOCK_SIZE > store->allowance ||
-        (store->written += blocks * BLOCK_SIZE) > store->allowance)
+    if (size > store->allowance ||
+        atomic_fetch_add(&store->written, size) > store->allowance - size)
         return false;
     for (ssize_t added; blocks; blocks -= added)
         if ((added = write(store->tally, marks, blocks < sizeof marks ? blocks : sizeof marks)) <=
