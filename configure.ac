@@ -59,6 +59,8 @@ gxx=$(echo "$CERTIFY_GCC" | sed -E 's,gcc([[^/]]*)$,g++\1,; t; s,cc$,c++,')
 AC_DEFINE_UNQUOTED([CERTIFY_GXX], ["$gxx"])
 assembler=$("$CERTIFY_GCC" -print-prog-name=as)
 AC_DEFINE_UNQUOTED([CERTIFY_AS], ["$assembler"])
+linker=$("$CERTIFY_GCC" -print-prog-name=ld.bfd)
+AC_DEFINE_UNQUOTED([CERTIFY_LD], ["$linker"])
 AC_DEFINE_UNQUOTED([CERTIFY_VERSION], ["$PACKAGE_VERSION"])
 
 AC_PROG_CXX([g++])
