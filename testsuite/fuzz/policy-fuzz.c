@@ -11,7 +11,7 @@ static void require_inside(struct policy_place place)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    struct policy policy = {0};
+    struct policy policy = {.purpose = size % 3, .output = "bin/server"};
 
     /* An absolute include would read this machine's files; a relative one finds no folder. */
     if (memmem(bytes, size, "\"/", 2))
@@ -22,8 +22,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         require_inside(mistake->place);
     FOR_EACH (statement, policy.statements) {
         require_inside(statement->place);
-        if (sound && !statement_restricts(statement) && !statement->because.text)
+        if (sound && statement_relaxes(statement) && !statement->because.text)
             abort();
+    }
+    FOR_EACH (contract, policy.contracts) {
+        static const struct known_argument known[] = {{true, UINT64_MAX, NULL}, {false, 0, "r"}};
+        if (sound && contract < policy.contracts.items + 8)
+            contract_uses(&policy, contract->name.text, (struct known_arguments){known, 2});
     }
     policy_free(&policy);
     return 0;

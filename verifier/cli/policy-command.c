@@ -1,5 +1,6 @@
 /* `certify policy check` finds the mistakes that show without a program, and `certify policy test`
    runs a policy's examples. */
+#include "policylang/rules.h"
 #include "verifier/cli/commands.h"
 #include "verifier/cli/policy-examples.h"
 #include "verifier/cli/report.h"
@@ -21,6 +22,21 @@ static uint32_t count_site_statements(const struct policy *policy)
     return count;
 }
 
+/* A sound policy's rules can still be doubtful. */
+static void report_doubtful_rules(const struct policy *policy, struct verdict *verdict)
+{
+    struct rule_set rules;
+
+    rule_set_open_site(&rules, policy);
+    FOR_EACH (found, rules.mistakes)
+        *ARRAY_PUSH(verdict->findings) =
+            (struct finding){.kind = FINDING_POLICY,
+                             .severity = SEVERITY_WARNING,
+                             .message = xstrdup(found->mistake.message),
+                             .place = found->mistake.place};
+    rule_set_free(&rules);
+}
+
 static int check_policy(const char *path)
 {
     struct policy policy = {.purpose = POLICY_AS_WRITTEN};
@@ -31,6 +47,7 @@ static int check_policy(const char *path)
         uint32_t count = count_site_statements(&policy);
         char *plain = plain_text(path);
         report_lapses(&policy, &verdict);
+        report_doubtful_rules(&policy, &verdict);
         print_findings(&verdict);
         printf("%s: no mistakes in %u statement%s\n", plain, count, count == 1 ? "" : "s");
         free(plain);
