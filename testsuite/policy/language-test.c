@@ -38,6 +38,7 @@ static void check_condition(const char *condition, enum truth expected)
 /* The compiler gives the answer. */
 #pragma GCC diagnostic ignored "-Wparentheses"
 #pragma GCC diagnostic ignored "-Wsign-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
 #define AS_IN_C(condition) check_condition(#condition, (condition) ? TRUTH_TRUE : TRUTH_FALSE)
 
 static void check_conditions(void)
