@@ -95,20 +95,34 @@ static bool give_trait(void *traits, uint32_t trait, enum view view, struct rows
     return true;
 }
 
-outcome_set judge_traits(struct judge *judge, trait_set traits)
+static bool is_ordinary(trait_set traits)
 {
-    struct link_rules *rules = rules_of(judge);
+    return traits == (1U << TRAIT_CALL | 1U << TRAIT_CHECKED) || traits == 1U << TRAIT_LOAD ||
+           traits == 1U << TRAIT_STORE;
+}
+
+/* A compilation keeps no tally, and is quicker if it need not read the rules. */
+__attribute__((noinline)) static outcome_set make_ruling(struct judge *judge, trait_set traits)
+{
     outcome_set outcomes = 0;
 
-    FOR_EACH (ruling, rules->rulings)
-        if (ruling->traits == traits)
-            return ruling->outcomes;
+    if (link_kind_of(judge) == LINK_ONE_UNIT && is_ordinary(traits))
+        return 0;
+    struct link_rules *rules = rules_of(judge);
     struct solver *solver = open_solver(rules, give_trait, &traits);
     for (unsigned i = 0; i < OUTCOME_COUNT; i++)
         outcomes |= (outcome_set)(ask(judge, solver, outcome_names[i]).count > 0) << i;
     solver_free(solver);
     *ARRAY_PUSH(rules->rulings) = (struct ruling){traits, outcomes};
     return outcomes;
+}
+
+outcome_set judge_traits(struct judge *judge, trait_set traits)
+{
+    for (uint32_t i = 0; judge->link_rules && i < judge->link_rules->rulings.count; i++)
+        if (judge->link_rules->rulings.items[i].traits == traits)
+            return judge->link_rules->rulings.items[i].outcomes;
+    return make_ruling(judge, traits);
 }
 
 struct returns {
