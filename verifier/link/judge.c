@@ -67,7 +67,6 @@ static void judge_checked_unit(struct judge *judge, struct unit *unit)
         }
     }
     report_code_findings(judge, unit);
-    symbols_prefetch(unit);
     discharge_obligations(judge, unit);
 }
 
