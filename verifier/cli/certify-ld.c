@@ -2,10 +2,11 @@
    does the output get its name. collect2 runs this program as `real-ld`. */
 #include "config.h"
 #include "verifier/cache/store.h"
-#include "verifier/cli/ld-carry.h"
 #include "verifier/cli/ld-inputs.h"
+#include "verifier/cli/ld-output.h"
 #include "verifier/cli/report.h"
 #include "verifier/link/contents.h"
+#include "verifier/link/rollout.h"
 #include "verifier/link/toolchain.h"
 
 #include <errno.h>
@@ -129,24 +130,59 @@ static bool consult_output(struct program *program, const struct stage *stage,
     return read;
 }
 
-static int judge_link(struct program *program, const struct stage *stage)
+/* ld takes an object that is silent about the stack to want it executable, so the gate tells it
+   not to, unless `stack_may_run`. */
+static bool run_link(const struct ld_command *command, struct stage *stage, bool stack_may_run,
+                     struct error *error)
 {
-    struct library output = {0};
+    char *plugin = installed_path(LIBRARY_FROM_BIN, "ld-plugin.so");
+    bool is_partial = command->link.kind == LINK_PARTIAL;
+    struct link_request request = {plugin, command->arguments.items, command->arguments.count,
+                                   .wants_map = command->map || !is_partial,
+                                   .guards_stack = !stack_may_run && !is_partial};
+    bool ran = stage_link(stage, &request, error);
+
+    free(plugin);
+    return ran;
+}
+
+/* The audit then refuses the stack, unless the policy waives that. */
+static bool grant_executable_stack(const struct program *program, const struct ld_command *command,
+                                   struct stage *stage, struct error *error)
+{
+    FOR_EACH (unit, program->units)
+        if (unit->object.executable_stack && !unit->within && command->link.kind != LINK_PARTIAL)
+            return run_link(command, stage, true, error) &&
+                   (stage->linked || fail(error, "%s", stage->messages.bytes));
+    return true;
+}
+
+static int judge_link(struct program *program, const struct ld_command *command,
+                      struct stage *stage)
+{
+    struct library exports = {0};
+    struct output output = {0};
     struct verdict verdict;
     struct error error;
     int status;
 
-    if (consult_output(program, stage, &output, &error) && program_check(program, 0, &error) &&
-        inputs_unchanged(stage, &error)) {
+    if (consult_output(program, stage, &exports, &error) && program_check(program, 0, &error) &&
+        grant_executable_stack(program, command, stage, &error) &&
+        inputs_unchanged(stage, &error) && output_open(&output, program, command, stage, &error)) {
         judge_program(program, &verdict);
+        if (verdict_status(&verdict) != STATUS_ACCEPTED)
+            report_lapses(program->policy, &verdict);
         print_findings(&verdict);
         status = verdict_status(&verdict);
         verdict_free(&verdict);
     } else {
         status = complain("%s", error.text);
     }
+    if (status == STATUS_ACCEPTED)
+        status = output_audit(&output, stage);
+    output_close(&output);
     ARRAY_FREE(program->options.exports);
-    library_free(&output);
+    library_free(&exports);
     return status;
 }
 
@@ -154,13 +190,9 @@ static int judge_link(struct program *program, const struct stage *stage)
 static int link_and_judge(struct program *program, const struct ld_command *command,
                           struct stage *stage)
 {
-    char *plugin = installed_path(LIBRARY_FROM_BIN, "ld-plugin.so");
-    bool is_shared = command->link.kind == LINK_SHARED;
     struct error error;
-    bool ran = stage_link(stage, plugin, command->map || is_shared, command->arguments.items,
-                          command->arguments.count, &error);
+    bool ran = run_link(command, stage, false, &error);
 
-    free(plugin);
     input_limit_resources();
     if (command->cross_references && !command->map && ran)
         stage_print_cross_references(stage);
@@ -172,9 +204,7 @@ static int link_and_judge(struct program *program, const struct ld_command *comm
     if (!stage->linked)
         return STATUS_BAD_INPUT;
 
-    int status = judge_link(program, stage);
-    if (status == STATUS_ACCEPTED && is_shared)
-        status = carry_into_library(program, stage);
+    int status = judge_link(program, command, stage);
     if (status == STATUS_ACCEPTED && !stage_publish(stage, command->dependency_file, &error))
         return complain("%s", error.text);
     return status;
@@ -209,6 +239,7 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
     program_invocation_short_name = "certify-ld";
     bool understood = ld_command_parse(&command, argc, argv, &error);
+    policy.output = command.output;
     if (command.query)
         status = answer_query(command.query, by_own_name);
     else if (!command.has_inputs)

@@ -136,6 +136,8 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
         command->map = role == ROLE_MAP ? value : "-";
     else if (role == ROLE_CROSS_REFERENCES)
         command->cross_references = true;
+    else if (role == ROLE_ENTRY)
+        command->entry = value;
     else if (role == ROLE_INIT)
         command->link.init = value;
     else if (role == ROLE_FINI)
@@ -217,6 +219,7 @@ bool ld_command_parse(struct ld_command *command, int argc, char **argv, struct 
     bool understood = true;
 
     *command = (struct ld_command){.output = "a.out",
+                                   .entry = "_start",
                                    .link = {LINK_EXECUTABLE, .init = "_init", .fini = "_fini"}};
     parser.linker = linker_asked_of_compiler(command);
     char **expanded = argv;

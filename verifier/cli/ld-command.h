@@ -8,7 +8,7 @@ struct ld_command {
     /* What ld is to be given, without the output and any plugin. Each option is spelled in full,
        so that ld cannot read the line in another way than the gate did. */
     name_list arguments;
-    const char *output, *policy, *map, *dependency_file;
+    const char *output, *entry, *policy, *map, *dependency_file;
     const char *query; /* such as "--version": ld answers it, and links nothing */
     bool has_inputs, no_cache;
     bool cross_references;  /* --cref: they go in the map, or to stdout if none is asked for */

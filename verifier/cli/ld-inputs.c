@@ -3,9 +3,7 @@
 #include "verifier/cli/ld-plugin/record.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/script.h"
-#include "verifier/link/toolchain.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* A file that ld read. It is opened once, however many of its members were loaded. */
@@ -116,15 +114,6 @@ static int compare_offset(const void *offset, const void *member)
 
 static bool load_member(struct loader *loader, struct file *file, const struct load_record *record)
 {
-    /* The toolchain's members are many, and only a library's manifest needs their names. */
-    if (loader->program->options.kind != LINK_SHARED &&
-        toolchain_owns(loader->program->toolchain, file->path)) {
-        struct member member = {
-            .name = xasprintf("%" PRIu64, record->offset), NULL, record->offset, record->size};
-        bool added = program_add_member(loader->program, &file->source, &member, loader->error);
-        free(member.name);
-        return added;
-    }
     if (!list_members(loader, file))
         return false;
 

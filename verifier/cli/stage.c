@@ -85,6 +85,7 @@ static bool read_text(int descriptor, struct text *text)
     bool whole = fstat(descriptor, &status) == 0;
 
     text->size = whole ? status.st_size : 0;
+    free(text->bytes);
     text->bytes = xcalloc(text->size + 1, 1);
     whole = whole && pread(descriptor, text->bytes, text->size, 0) == (ssize_t)text->size;
     close(descriptor);
@@ -194,28 +195,32 @@ static bool run_linker(char **line, int output, int messages, bool *linked, stru
     return true;
 }
 
-bool stage_link(struct stage *stage, const char *plugin, bool wants_map,
-                const char *const *arguments, size_t count, struct error *error)
+bool stage_link(struct stage *stage, const struct link_request *request, struct error *error)
 {
     int channels[CHANNEL_COUNT];
+    ARRAY(char *) line = {0};
 
     for (unsigned i = 0; i < CHANNEL_COUNT; i++)
         if ((channels[i] = memfd_create("certify-ld", 0)) < 0)
             return fail(error, "cannot make a file in memory: %s", strerror(errno));
-    if (!write_arguments(channels[CHANNEL_ARGUMENTS], arguments, count))
+    if (!write_arguments(channels[CHANNEL_ARGUMENTS], request->arguments, request->count))
         return fail(error, "cannot pass the arguments on: %s", strerror(errno));
 
-    char *line[] = {xstrdup(LINKER),
-                    concat("--output=", stage->file, NULL),
-                    concat("--plugin=", plugin, NULL),
-                    xasprintf("--plugin-opt=%d", channels[CHANNEL_LOADS]),
-                    xasprintf("--dependency-file=/proc/self/fd/%d", channels[CHANNEL_DEPENDENCIES]),
-                    xasprintf("@/proc/self/fd/%d", channels[CHANNEL_ARGUMENTS]),
-                    wants_map ? xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]) : NULL,
-                    NULL};
-    bool ran = run_linker(line, STDOUT_FILENO, channels[CHANNEL_MESSAGES], &stage->linked, error);
-    for (char **argument = line; *argument; argument++)
-        free(*argument);
+    *ARRAY_PUSH(line) = xstrdup(LINKER);
+    *ARRAY_PUSH(line) = concat("--output=", stage->file, NULL);
+    *ARRAY_PUSH(line) = concat("--plugin=", request->plugin, NULL);
+    *ARRAY_PUSH(line) = xasprintf("--plugin-opt=%d", channels[CHANNEL_LOADS]);
+    *ARRAY_PUSH(line) =
+        xasprintf("--dependency-file=/proc/self/fd/%d", channels[CHANNEL_DEPENDENCIES]);
+    if (request->guards_stack)
+        *ARRAY_PUSH(line) = xstrdup("-znoexecstack");
+    *ARRAY_PUSH(line) = xasprintf("@/proc/self/fd/%d", channels[CHANNEL_ARGUMENTS]);
+    if (request->wants_map)
+        *ARRAY_PUSH(line) = xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]);
+    *ARRAY_PUSH(line) = NULL;
+    bool ran =
+        run_linker(line.items, STDOUT_FILENO, channels[CHANNEL_MESSAGES], &stage->linked, error);
+    freeargv(line.items);
 
     close(channels[CHANNEL_ARGUMENTS]);
     if (!read_text(channels[CHANNEL_MESSAGES], &stage->messages) ||
@@ -246,7 +251,7 @@ bool trace_link(const char *const *arguments, size_t count, struct text *trace, 
 
 bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error)
 {
-    struct text contents;
+    struct text contents = {0};
 
     if (dependency_file && !write_text(dependency_file, &stage->dependencies, error))
         return false;

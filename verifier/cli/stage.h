@@ -4,11 +4,12 @@
 #ifndef CERTIFY_CLI_STAGE_H
 #define CERTIFY_CLI_STAGE_H
 
+#include "config.h"
 #include "verifier/base/error.h"
 
 #include <stddef.h>
 
-#define LINKER "ld.bfd"
+#define LINKER CERTIFY_LD
 
 struct text {
     char *bytes; /* with a zero byte after them */
@@ -27,9 +28,16 @@ struct stage {
 
 bool stage_open(struct stage *stage, const char *output, struct error *error);
 
-/* False only if ld could not be run to its end; `linked` tells how it did. */
-bool stage_link(struct stage *stage, const char *plugin, bool wants_map,
-                const char *const *arguments, size_t count, struct error *error);
+struct link_request {
+    const char *plugin;
+    const char *const *arguments;
+    size_t count;
+    bool wants_map;
+    bool guards_stack; /* it is not executable, unless the arguments say so */
+};
+
+/* False only if ld could not be run to its end; `linked` tells how it did. It may be run again. */
+bool stage_link(struct stage *stage, const struct link_request *request, struct error *error);
 
 /* Writes the map where ld would, for -Map=`path`. */
 bool stage_write_map(const struct stage *stage, const char *path, struct error *error);

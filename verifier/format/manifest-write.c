@@ -170,6 +170,7 @@ uint8_t *manifest_write(const struct manifest *manifest, const struct linked_fil
     write_number(&writer, manifest->got);
     write_text(&writer, manifest->init);
     write_text(&writer, manifest->fini);
+    write_text(&writer, manifest->entry);
     write_number(&writer, manifest->wrapped.count);
     FOR_EACH (name, manifest->wrapped)
         write_text(&writer, *name);

@@ -118,7 +118,8 @@ static void read_placements(struct manifest_reader *reader, placement_list *list
         struct placement placement = {.index = next + read_below(reader, NO_INDEX - next)};
 
         placement.stretch.address = read_below(reader, LINKED_ADDRESS_LIMIT);
-        placement.stretch.size = read_below(reader, LINKED_ADDRESS_LIMIT);
+        placement.stretch.size =
+            read_below(reader, LINKED_ADDRESS_LIMIT - placement.stretch.address);
         next = (uint64_t)placement.index + 1;
         *ARRAY_PUSH(*list) = placement;
     }
@@ -253,13 +254,14 @@ static void read_input(struct manifest_reader *reader)
         read_section(reader, input);
 }
 
-static void read_body(struct manifest_reader *reader)
+static void read_body(struct manifest_reader *reader, unsigned version)
 {
     struct manifest *manifest = reader->manifest;
 
     manifest->got = read_below(reader, LINKED_ADDRESS_LIMIT);
     manifest->init = read_text(reader);
     manifest->fini = read_text(reader);
+    manifest->entry = version >= 2 ? read_text(reader) : "";
     for (uint64_t count = read_count(reader); has_more(reader, &count);)
         *ARRAY_PUSH(manifest->wrapped) = read_text(reader);
     for (uint64_t count = read_below(reader, MANIFEST_ASSIGNMENT_LIMIT + 1);
@@ -298,13 +300,13 @@ static enum manifest_status read_all(struct manifest_reader *reader, struct curs
 {
     unsigned version = cursor_byte(&packed);
 
-    if (version != MANIFEST_VERSION) {
-        fail(error, "it has version %u, and this certify reads %d", version, MANIFEST_VERSION);
+    if (version == 0 || version > MANIFEST_VERSION) {
+        fail(error, "it has version %u, and this certify reads 1 to %d", version, MANIFEST_VERSION);
         return version > MANIFEST_VERSION ? MANIFEST_TOO_NEW : MANIFEST_MALFORMED;
     }
     if (!decompress(reader, packed, error))
         return MANIFEST_MALFORMED;
-    read_body(reader);
+    read_body(reader, version);
     if (reader->stale_section) {
         fail(error, "section '%.200s' of %.200s differs", reader->stale_section,
              reader->stale_input);

@@ -1,4 +1,4 @@
-/* What a shared library carries of the objects that it was linked from: enough to rebuild them,
+/* What a linked file carries of the objects that it was linked from: enough to rebuild them,
    and hints of where their sections went. None of it is believed. docs/format.md has the bytes. */
 #ifndef CERTIFY_FORMAT_MANIFEST_H
 #define CERTIFY_FORMAT_MANIFEST_H
@@ -8,7 +8,7 @@
 #define MANIFEST_SECTION ".certify.manifest"
 
 enum {
-    MANIFEST_VERSION = 1,
+    MANIFEST_VERSION = 2,
     MANIFEST_INPUT_LIMIT = 1 << 16,
     MANIFEST_ASSIGNMENT_LIMIT = 256,
     MANIFEST_ASSIGNED_NAME_LIMIT = 1024
@@ -48,6 +48,7 @@ struct manifest_input {
 struct manifest {
     ARRAY(struct manifest_input) inputs; /* in the order in which the linker loaded them */
     const char *init, *fini;             /* the symbols that DT_INIT and DT_FINI are for */
+    const char *entry;                   /* where a program starts; "" for a library */
     name_list wrapped;
     assignment_list assignments;
     uint64_t got;            /* the address of _GLOBAL_OFFSET_TABLE_, or 0 */

@@ -1,6 +1,6 @@
-/* The unwinder finds an entry through the sorted table at PT_GNU_EH_FRAME. Each entry there is one
-   that the checker read, but for those of the PLT; ld only moves them, and changes
-   how many zeros pad them. */
+/* The unwinder finds an entry through the sorted table at PT_GNU_EH_FRAME, or among those that a
+   static program registers. Each is one that the checker read, but for those of the PLT; ld only
+   moves them, and changes how many zeros pad them. */
 #include "verifier/link/audit.h"
 #include "verifier/object/unwind.h"
 
@@ -34,6 +34,7 @@ struct frame_audit {
     ARRAY(struct row) rows;
     struct unit *unit;
     struct unwind_table table; /* the unit's; it has no frames if it cannot be read */
+    bool has_table;
 };
 
 /* An entry in the image; `bytes` is NULL if there is none. */
@@ -91,6 +92,35 @@ static struct linked_entry entry_at(struct audit *audit, uint64_t address)
     return (struct linked_entry){head, address, size};
 }
 
+static bool is_code(const struct linked_file *file, uint64_t address)
+{
+    const struct segment *segment = linked_segment(file, address, 1);
+
+    return segment && segment->executable;
+}
+
+/* The unwinder reads these up to a length of 0. How an entry's pointer to its code is encoded is
+   only guessed here, since the entry is then compared with the input's. */
+static bool read_registered(struct frame_audit *frames)
+{
+    struct audit *audit = frames->audit;
+    uint64_t at = audit->registered_frames;
+
+    for (struct linked_entry entry; (entry = entry_at(audit, at)).bytes; at += entry.size) {
+        if (entry.size < ENTRY_HEAD + WORD || word_at(entry.bytes + WORD) == 0)
+            continue;
+        uint64_t pointer = signed_field(entry.bytes + ENTRY_HEAD, WORD);
+        uint64_t relative = at + ENTRY_HEAD + pointer;
+        *ARRAY_PUSH(frames->rows) =
+            (struct row){is_code(audit->file, relative) ? relative : pointer, at, false};
+    }
+    ARRAY_SORT(frames->rows, row_order);
+    *ARRAY_PUSH(audit->constants) = (struct stretch){at, WORD};
+
+    const uint8_t *end = linked_constant(audit->file, at, WORD);
+    return (end && word_at(end) == 0) || VIOLATION(audit, UNWIND, "the unwind entries have no end");
+}
+
 static struct linked_entry common_entry_of(struct audit *audit, struct linked_entry entry)
 {
     uint64_t distance = entry.bytes ? signed_field(entry.bytes + WORD, WORD) : 0;
@@ -114,9 +144,14 @@ static uint32_t input_entry_size(const struct section *section, uint64_t offset)
 static bool may_be_cut(struct frame_audit *frames, const struct position *code, const uint8_t *end,
                        uint64_t lost)
 {
-    return is_all_zeros(end, lost) &&
-           (frames->unit->standing != STANDING_CHECKED ||
-            (code && frames->table.frames && unwind_may_end_at(&frames->table, *code, end)));
+    struct error ignored;
+
+    if (!is_all_zeros(end, lost) || frames->unit->standing != STANDING_CHECKED)
+        return is_all_zeros(end, lost);
+    if (!frames->has_table)
+        unwind_read(&frames->unit->object, &frames->table, &ignored);
+    frames->has_table = true;
+    return code && frames->table.frames && unwind_may_end_at(&frames->table, *code, end);
 }
 
 static bool compare_entry(struct frame_audit *frames, const struct section *section,
@@ -158,6 +193,9 @@ static void check_entry(struct frame_audit *frames, const struct section *sectio
     struct linked_entry entry = row ? entry_at(audit, row->entry) : (struct linked_entry){0};
     uint64_t common = (uint64_t)offset + WORD - word_at(section->bytes + offset + WORD);
 
+    /* The start files come before the entries that are registered. */
+    if (!row && frames->unit->standing == STANDING_TOOLCHAIN)
+        return;
     if (row)
         row->explained = true;
     if (!compare_entry(frames, section, offset, &code, entry) ||
@@ -169,16 +207,16 @@ static void check_entry(struct frame_audit *frames, const struct section *sectio
 static void check_unit_entries(struct frame_audit *frames, struct unit *unit)
 {
     struct position code;
-    struct error ignored;
 
     frames->unit = unit;
-    unwind_read(&unit->object, &frames->table, &ignored);
+    frames->has_table = false;
     FOR_EACH (section, unit->object.sections)
         if (section_holds_frames(section))
             for (uint32_t at = 0, size; (size = input_entry_size(section, at)); at += size)
                 if (describes_kept_code(frames, section, at, &code))
                     check_entry(frames, section, at, code);
-    unwind_free(&frames->table);
+    if (frames->has_table)
+        unwind_free(&frames->table);
 }
 
 static bool has_plt_program(struct linked_entry entry)
@@ -207,16 +245,15 @@ static bool describes_plt(struct audit *audit, const struct row *row)
     for (uint64_t size; at < length; at += size)
         if (!(size = plt_entry_size(audit, row->code + at)) || !audit_spend(audit, size))
             return false;
-    audit_claim(audit, row->code, length, "the PLT");
+    *ARRAY_PUSH(audit->claims) = (struct claim){{row->code, length}, "the PLT", true};
     return at == length;
 }
 
-void audit_frames(struct audit *audit)
+static void check_rows(struct audit *audit, bool (*read_rows)(struct frame_audit *))
 {
     struct frame_audit frames = {.audit = audit};
 
-    /* With no index the unwinder finds nothing. */
-    if (audit->file->frame_index.address && read_table(&frames)) {
+    if (read_rows(&frames)) {
         for (uint32_t i = 0; i < audit->contents->units.count; i++)
             check_unit_entries(&frames, contents_unit(audit->program, audit->contents, i));
         FOR_EACH (row, frames.rows)
@@ -226,4 +263,13 @@ void audit_frames(struct audit *audit)
                           row->code);
     }
     ARRAY_FREE(frames.rows);
+}
+
+/* With neither, the unwinder finds nothing. */
+void audit_frames(struct audit *audit)
+{
+    if (audit->file->frame_index.address)
+        check_rows(audit, read_table);
+    if (audit->registered_frames)
+        check_rows(audit, read_registered);
 }

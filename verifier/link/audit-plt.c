@@ -1,10 +1,6 @@
 /* The code that the linker writes itself. */
 #include "verifier/link/audit.h"
 
-enum {
-    FIELD_SIZE = 4
-};
-
 /* Each number is where a field starts, or 0 if the form has none. */
 static const struct plt_form {
     struct pattern pattern;
@@ -33,6 +29,17 @@ static uint64_t field_target(const uint8_t *bytes, uint64_t address, unsigned fi
                  : UNPLACED;
 }
 
+static bool is_null_slot(const struct linked_file *file, uint64_t slot)
+{
+    return linked_word_is(file, slot, 0) && !linked_relocation_at(file, slot);
+}
+
+/* For a null function ld is a byte off, and jumps to 0 or to no address at all. */
+static uint64_t slot_meant(const struct linked_file *file, uint64_t slot)
+{
+    return slot % ABI_WORD == 1 && is_null_slot(file, slot - 1) ? slot - 1 : slot;
+}
+
 static struct plt_entry entry_at(const struct linked_file *file, uint64_t address)
 {
     const struct segment *segment = linked_segment(file, address, 1);
@@ -42,7 +49,7 @@ static struct plt_entry entry_at(const struct linked_file *file, uint64_t addres
     for (const struct plt_form *form = forms; form < forms + COUNT_OF(forms); form++)
         if (pattern_matches(form->pattern, bytes, left))
             return (struct plt_entry){form, field_target(bytes, address, form->module),
-                                      field_target(bytes, address, form->slot),
+                                      slot_meant(file, field_target(bytes, address, form->slot)),
                                       signed_field(bytes + form->index, FIELD_SIZE),
                                       field_target(bytes, address, form->header)};
     return (struct plt_entry){0};
@@ -75,7 +82,7 @@ static bool is_well_formed(const struct audit *audit, struct plt_entry entry, ui
     if (entry.form->module)
         return calls_resolver(file, entry) || is_tls_trampoline(audit, address);
     if (!entry.form->index)
-        return linked_relocation_at(file, entry.slot);
+        return linked_relocation_at(file, entry.slot) || is_null_slot(file, entry.slot);
     if (entry.index >= file->lazy_slots.count ||
         !calls_resolver(file, entry_at(file, entry.header)))
         return false;

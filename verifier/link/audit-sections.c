@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* Offsets in thread-local storage are claimed as addresses from here on. */
-#define TLS_SPACE (2 * LINKED_ADDRESS_LIMIT)
-
 enum {
     OPCODE_RETURN = 0xc3
 };
@@ -21,7 +18,7 @@ struct pasted_body {
 struct section_audit {
     struct audit *audit;
     struct pasted_body bodies[2];
-    uint64_t called_bytes;
+    uint64_t called_bytes[CALLED_ARRAY_COUNT];
 };
 
 static bool stays_constant(const struct linked_file *file, const struct segment *segment,
@@ -31,6 +28,16 @@ static bool stays_constant(const struct linked_file *file, const struct segment 
 
     return !segment->writable ||
            (stretch.address >= file->relro.address && stretch_end(stretch) <= end);
+}
+
+/* A program may do without RELRO: what its loader fills in is then as safe as its GOT. */
+static bool must_stay_constant(const struct linked_file *file, const struct section *section)
+{
+    bool is_filled_in = section->called_by_loader || section->relocations.count ||
+                        strncmp(section->name, ".data.rel.ro", strlen(".data.rel.ro")) == 0;
+
+    return (section->readonly || section->called_by_loader) &&
+           !(file->is_program && is_filled_in && !file->relro.size);
 }
 
 static bool starts_as_zeros(struct audit *audit, struct stretch stretch)
@@ -55,7 +62,7 @@ static bool check_memory(struct audit *audit, const struct unit *unit,
         VIOLATION(audit, LAYOUT, "'%s' of %s is not executable", section->name, unit->path);
     if (!section->code && segment->executable && segment != audit->file->segments.items)
         VIOLATION(audit, CODE, "the data in '%s' of %s is executable", section->name, unit->path);
-    if ((section->readonly || section->called_by_loader) && unit->standing == STANDING_CHECKED &&
+    if (must_stay_constant(audit->file, section) && unit->standing == STANDING_CHECKED &&
         !stays_constant(audit->file, segment, stretch))
         DOUBT(audit, WRITABLE, "'%s' of %s stays as it is: its memory is writable", section->name,
               unit->path);
@@ -75,19 +82,21 @@ static bool check_thread_local(struct audit *audit, const struct unit *unit,
                         : offset < file->tls_file_size))
         return VIOLATION(audit, LAYOUT, "'%s' of %s is not thread-local", section->name,
                          unit->path);
-    audit_claim(audit, TLS_SPACE + offset, stretch.size, section->name);
+    *ARRAY_PUSH(audit->tls_claims) = (struct claim){{offset, stretch.size}, section->name, false};
     return section->bytes;
 }
 
 static void check_called(struct section_audit *walk, const struct unit *unit,
                          const struct section *section, struct stretch stretch)
 {
-    const struct linked_file *file = walk->audit->file;
+    unsigned array = 0;
 
-    walk->called_bytes += stretch.size;
-    if ((stretch.address | stretch.size) % ABI_WORD ||
-        (!stretch_holds(file->init_array, stretch.address, stretch.size) &&
-         !stretch_holds(file->fini_array, stretch.address, stretch.size)))
+    while (array < CALLED_ARRAY_COUNT &&
+           !stretch_holds(walk->audit->file->arrays[array], stretch.address, stretch.size))
+        array++;
+    if (array < CALLED_ARRAY_COUNT && (stretch.address | stretch.size) % ABI_WORD == 0)
+        walk->called_bytes[array] += stretch.size;
+    else
         VIOLATION(walk->audit, ENTRY, "the loader does not call '%s' of %s", section->name,
                   unit->path);
 }
@@ -177,21 +186,20 @@ static void check_commons(struct audit *audit, struct unit *unit)
     }
 }
 
-/* The sections do not overlap, so arrays that are apart and have their size hold nothing else. */
+/* The sections do not overlap, so arrays that have their size hold nothing else. */
 static void check_arrays(const struct section_audit *walk)
 {
-    struct stretch first = walk->audit->file->init_array, last = walk->audit->file->fini_array;
+    for (unsigned i = 0; i < CALLED_ARRAY_COUNT; i++) {
+        struct stretch array = walk->audit->file->arrays[i];
 
-    if (first.size > walk->called_bytes || last.size != walk->called_bytes - first.size ||
-        (first.address | last.address) % ABI_WORD || (first.size && !first.address) ||
-        (last.size && !last.address) ||
-        (first.address < stretch_end(last) && last.address < stretch_end(first)))
-        VIOLATION(walk->audit, ENTRY, "the loader calls constructors that come from no input");
+        if (array.size != walk->called_bytes[i] || (array.size && !array.address))
+            VIOLATION(walk->audit, ENTRY, "the loader calls constructors that come from no input");
+    }
 }
 
 void audit_sections(struct audit *audit)
 {
-    struct section_audit walk = {audit, {{".init", 0}, {".fini", 0}}, 0};
+    struct section_audit walk = {audit, {{".init", 0}, {".fini", 0}}, {0}};
     struct stretch dynamic = audit->file->dynamic;
 
     for (uint32_t i = 0; i < audit->contents->units.count; i++) {
@@ -202,6 +210,8 @@ void audit_sections(struct audit *audit)
         if (walk.bodies[i].end)
             VIOLATION(audit, ENTRY, "'%s' runs off its end", walk.bodies[i].name);
     check_arrays(&walk);
+    if (!dynamic.address)
+        return;
     audit_claim(audit, dynamic.address, dynamic.size, "the dynamic table");
     if (linked_segment(audit->file, dynamic.address, dynamic.size)->executable)
         VIOLATION(audit, CODE, "the dynamic table is executable");

@@ -35,16 +35,54 @@ static bool read_word(const struct audit *audit, uint64_t address, uint64_t *wor
     return bytes;
 }
 
-static bool yields_address(struct audit *audit, const struct use *use, int64_t addend,
-                           uint64_t place, const struct dynamic_relocation *relocation)
+/* An entry of the PLT stands for the start of a function, and for no other byte of it. */
+static bool may_use_plt(const struct use *use, bool means_start)
 {
+    const struct binding *target = &use->target;
+
+    return means_start && (use->global || use_is_ifunc(use)) &&
+           (!target->unit || !symbol_in_section(target->symbol) ||
+            target->unit->object.sections.items[target->symbol->section].code);
+}
+
+static bool yields_address(struct audit *audit, const struct use *use, int64_t addend,
+                           bool may_be_plt, uint64_t place,
+                           const struct dynamic_relocation *relocation);
+
+/* ld sends a call of a null function to the image's address 0. */
+bool leads_to(struct audit *audit, const struct use *use, int64_t addend, bool means_start,
+              uint64_t address)
+{
+    if ((!use_is_ifunc(use) && is_own_address(audit, use, addend, address)) ||
+        (use->may_be_null && is_own_number(audit, use, addend, address)) ||
+        is_copy_of(audit, use, address - addend))
+        return true;
+
+    uint64_t slot = may_use_plt(use, means_start) ? plt_slot(audit, address - addend) : UNPLACED;
+    return slot != UNPLACED && yields_address(audit, use, 0, false, slot, take_slot(audit, slot));
+}
+
+bool is_absolute_value(struct audit *audit, const struct use *use, int64_t addend, uint64_t number)
+{
+    return is_own_number(audit, use, addend, number) ||
+           (audit->file->fixed && leads_to(audit, use, addend, addend == 0, number));
+}
+
+/* A slot that the PLT jumps through may not lead to the PLT again. */
+static bool yields_address(struct audit *audit, const struct use *use, int64_t addend,
+                           bool may_be_plt, uint64_t place,
+                           const struct dynamic_relocation *relocation)
+{
+    bool means_start = may_be_plt && addend == 0;
     uint64_t word;
 
     if (!relocation)
-        return read_word(audit, place, &word) && is_own_number(use, addend, word);
+        return read_word(audit, place, &word) &&
+               (is_own_number(audit, use, addend, word) ||
+                (audit->file->fixed && leads_to(audit, use, addend, means_start, word)));
     switch (relocation->type) {
     case R_X86_64_RELATIVE:
-        return !use_is_ifunc(use) && is_own_address(audit, use, addend, relocation->addend);
+        return leads_to(audit, use, addend, means_start, relocation->addend);
     case R_X86_64_IRELATIVE:
         return use_is_ifunc(use) && addend == 0 &&
                is_own_address(audit, use, 0, relocation->addend);
@@ -64,12 +102,12 @@ bool field_holds_address(struct audit *audit, const struct use *use, int64_t add
     const struct dynamic_relocation *relocation = explain(audit, field, EXPLAINED_AS_FIELD);
 
     return !(relocation && relocation->type == R_X86_64_JUMP_SLOT) &&
-           yields_address(audit, use, addend, field, relocation);
+           yields_address(audit, use, addend, true, field, relocation);
 }
 
 bool slot_holds_address(struct audit *audit, const struct use *use, uint64_t slot)
 {
-    return yields_address(audit, use, 0, slot, take_slot(audit, slot));
+    return yields_address(audit, use, 0, true, slot, take_slot(audit, slot));
 }
 
 static bool yields_tls_offset(struct audit *audit, const struct use *use, uint32_t type,
@@ -101,6 +139,11 @@ static bool holds_tls_index(struct audit *audit, const struct use *use, bool wan
 
 bool slot_holds_tls(struct audit *audit, const struct use *use, uint32_t type, uint64_t slot)
 {
+    uint64_t word;
+
+    if (type == R_X86_64_GOTTPOFF && !linked_relocation_at(audit->file, slot))
+        return !take_slot(audit, slot) && read_word(audit, slot, &word) &&
+               is_own_thread_offset(audit, use, 0, word);
     if (type == R_X86_64_GOTTPOFF)
         return yields_tls_offset(audit, use, R_X86_64_TPOFF64, take_slot(audit, slot));
     if (type == R_X86_64_GOTPC32_TLSDESC)
@@ -120,10 +163,13 @@ static void check_dynamic_relocation(struct audit *audit,
                                      const struct dynamic_relocation *relocation, bool explained)
 {
     uint64_t address = relocation->address;
+    uint64_t size = linked_relocation_size(audit->file, relocation);
 
-    if (!linked_segment(audit->file, address, ABI_WORD)->writable)
+    if (!linked_segment(audit->file, address, size)->writable)
         VIOLATION(audit, WRITABLE, "the loader changes the read-only bytes at %#" PRIx64, address);
-    if (!explained && may_be_unused(relocation))
+    if (relocation->type == R_X86_64_COPY && audit->file->is_program && !explained)
+        audit_claim(audit, address, size, "a copy of a library's variable");
+    else if (!explained && may_be_unused(relocation))
         take_slot(audit, address);
     else if (!explained)
         VIOLATION(audit, RELOCATION, "no input asks for the dynamic relocation at %#" PRIx64,

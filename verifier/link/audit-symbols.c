@@ -1,6 +1,7 @@
 /* What names mean in the image. Each is bound either by the linker, to the definition that the
    units give it, or by the loader; and each export is such a definition. */
 #include "verifier/link/audit.h"
+#include "verifier/object/unwind.h"
 
 #include <string.h>
 
@@ -14,9 +15,13 @@ static const struct section *section_of(struct binding binding)
 struct use use_of(const struct audit *audit, struct unit *unit, uint32_t symbol)
 {
     const struct symbol *named = &unit->object.symbols.items[symbol];
-    struct use use = {unit->globals[symbol], symbols_bind(&audit->symbols, unit, symbol), false};
+    struct use use = {.global = unit->globals[symbol],
+                      .target = symbols_bind(&audit->symbols, unit, symbol)};
 
-    use.may_be_null = !use.target.symbol && named->hidden && named->binding == BINDING_WEAK;
+    use.may_be_null = !use.target.symbol && (audit->file->is_program ||
+                                             (named->hidden && named->binding == BINDING_WEAK));
+    use.is_optional =
+        use.may_be_null && named->binding == BINDING_WEAK && unit->standing == STANDING_TOOLCHAIN;
     return use;
 }
 
@@ -78,14 +83,18 @@ static bool is_section_bound(struct audit *audit, const char *name, bool is_end,
             end = stretch_end(placement->stretch) > end ? stretch_end(placement->stretch) : end;
         }
     }
-    return start != UNPLACED && address == (is_end ? end : start);
+    return address == (start == UNPLACED ? 0 : is_end ? end : start);
 }
 
 /* Nothing is proved of what lies at the linker's other symbols, and none may be called. */
 static bool is_linker_address(struct audit *audit, const char *name, uint64_t address)
 {
+    bool agrees;
+
     if (!audit_spend(audit, strlen(name)))
         return false;
+    if (is_table_bound(audit, name, address, &agrees))
+        return agrees;
     if (strncmp(name, "__start_", strlen("__start_")) == 0)
         return is_section_bound(audit, name + strlen("__start_"), false, address);
     if (strncmp(name, "__stop_", strlen("__stop_")) == 0)
@@ -108,6 +117,16 @@ static uint64_t placed_address(const struct audit *audit, struct binding target)
     return start == UNPLACED ? UNPLACED : start + target.symbol->value;
 }
 
+/* With no index, a start file hands the unwinder the entries from its own on. */
+static bool registers_frames(struct audit *audit, struct binding target, uint64_t address)
+{
+    if (target.unit->standing != STANDING_TOOLCHAIN ||
+        (audit->registered_frames && audit->registered_frames != address))
+        return false;
+    audit->registered_frames = address;
+    return address;
+}
+
 static bool is_address_of(struct audit *audit, struct binding target, int64_t addend,
                           uint64_t address)
 {
@@ -117,6 +136,8 @@ static bool is_address_of(struct audit *audit, struct binding target, int64_t ad
         return target.symbol && is_linker_address(audit, target.name, address - addend);
     if (section && section_is_pooled(section))
         return is_pooled_copy(audit, target, addend, address);
+    if (section && section_holds_frames(section))
+        return registers_frames(audit, target, address - addend);
 
     uint64_t own = placed_address(audit, target);
     return own != UNPLACED && own + addend == address && !(section && section->thread_local);
@@ -128,14 +149,19 @@ bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, 
 }
 
 /* The value of a --defsym is not known, and nothing is proved of it. */
-bool is_own_number(const struct use *use, int64_t addend, uint64_t number)
+bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, uint64_t number)
 {
     const struct symbol *symbol = use->target.symbol;
+    const char *name = use->target.name;
 
     if (!symbol)
         return bind_inside(use, use->may_be_null && number == (uint64_t)addend);
-    return bind_inside(use, symbol->section == SECTION_ABSOLUTE &&
-                                (!use->target.unit || symbol->value + addend == number));
+    if (!use->target.unit)
+        return bind_inside(use,
+                           !policy_toolchain_has(audit->program->policy, TOOLCHAIN_SYMBOLS, name) ||
+                               is_linker_address(audit, name, number - addend));
+    return bind_inside(use,
+                       symbol->section == SECTION_ABSOLUTE && symbol->value + addend == number);
 }
 
 bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
@@ -147,6 +173,22 @@ bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t
     if (use->target.symbol && !use->target.unit)
         return strcmp(use->target.name, "_TLS_MODULE_BASE_") == 0 && offset == (uint64_t)addend;
     return own != UNPLACED && own - audit->file->tls.address + addend == offset;
+}
+
+/* The block ends at the thread pointer, which is aligned as the block is. */
+bool is_own_thread_offset(const struct audit *audit, const struct use *use, int64_t addend,
+                          uint64_t offset)
+{
+    const struct linked_file *file = audit->file;
+    uint64_t padding = -stretch_end(file->tls) & (file->tls_alignment - 1);
+
+    if (use->target.symbol && !use->target.unit)
+        return is_own_tls_offset(audit, use, addend, offset);
+    /* The C library tests whether some of its weak variables are there before it uses them. */
+    return file->is_program &&
+           (use->target.symbol
+                ? is_own_tls_offset(audit, use, addend, offset + file->tls.size + padding)
+                : use->is_optional);
 }
 
 /* The global that a dynamic symbol defines, or NULL. */
@@ -184,7 +226,7 @@ bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t index)
         return use->global->dynamic_symbol == index;
     if (!audit_spend(audit, strlen(symbol->name)) || !is_spelled_as(use->global->key, symbol))
         return false;
-    if (symbol->defined) {
+    if (symbol->defined && !(!use->target.symbol && is_stand_in(audit, symbol))) {
         const struct global *own = exported_global(audit, symbol);
         if (!own || own->definition.symbol != use->target.symbol)
             return false;
@@ -211,6 +253,8 @@ static bool is_export_of(struct audit *audit, struct binding target,
     struct use use = {.target = target};
     bool is_alias = strcmp(target.name, symbol->name) != 0;
 
+    if (audit->file->is_program && symbol->type == STT_FUNC && use_is_ifunc(&use))
+        return leads_to(audit, &use, 0, true, symbol->value);
     if (!target.symbol || (symbol->type == STT_GNU_IFUNC) != use_is_ifunc(&use) ||
         !is_as_checked(target, symbol))
         return false;
@@ -219,7 +263,7 @@ static bool is_export_of(struct audit *audit, struct binding target,
          (target.symbol->type == SYMBOL_DATA && symbol->size != target.symbol->size)))
         return false;
     if (symbol->absolute)
-        return symbol->type != STT_TLS && is_own_number(&use, 0, symbol->value);
+        return symbol->type != STT_TLS && is_own_number(audit, &use, 0, symbol->value);
     if (symbol->type == STT_TLS)
         return is_own_tls_offset(audit, &use, 0, symbol->value);
     return is_address_of(audit, target, 0, symbol->value);
@@ -236,16 +280,27 @@ static bool is_linker_export(struct audit *audit, const struct dynamic_symbol *s
     return is_linker_address(audit, symbol->name, symbol->value);
 }
 
+static struct binding definition_named(const struct audit *audit, const char *name)
+{
+    const struct global *global = symbols_find(&audit->symbols, name);
+
+    return global ? global->definition : (struct binding){0};
+}
+
+bool is_function_at(struct audit *audit, const char *name, uint64_t address)
+{
+    struct binding target = definition_named(audit, name);
+    const struct section *section = section_of(target);
+
+    return section && section->code && target.symbol->value < section->size &&
+           target.symbol->type != SYMBOL_DATA && placed_address(audit, target) == address;
+}
+
 static void check_loader_entry(struct audit *audit, const char *tag, const char *name,
                                uint64_t address)
 {
-    const struct global *global = symbols_find(&audit->symbols, name);
-    struct binding target = global ? global->definition : (struct binding){0};
-    const struct section *section = section_of(target);
-
-    if (address ? !section || !section->code || target.symbol->value >= section->size ||
-                      target.symbol->type == SYMBOL_DATA || placed_address(audit, target) != address
-                : section != NULL)
+    if (address ? !is_function_at(audit, name, address)
+                : audit->file->dynamic.address && section_of(definition_named(audit, name)))
         VIOLATION(audit, ENTRY, "%s is not the function '%s'", tag, name);
 }
 
@@ -254,14 +309,16 @@ void audit_exports(struct audit *audit)
     struct contents *contents = audit->contents;
 
     FOR_EACH (symbol, audit->file->symbols) {
-        if (!symbol->defined)
+        if (!symbol->defined && !symbol->value)
             continue;
         const struct global *global = exported_global(audit, symbol);
         bool is_defined = global && global->definition.symbol;
 
-        if (!(is_defined ? is_export_of(audit, global->definition, symbol)
-                         : is_linker_export(audit, symbol)))
-            VIOLATION(audit, ENTRY, "the exported '%s' is not what the library's inputs define",
+        if (!is_defined && is_stand_in(audit, symbol))
+            continue;
+        if (!symbol->defined || !(is_defined ? is_export_of(audit, global->definition, symbol)
+                                             : is_linker_export(audit, symbol)))
+            VIOLATION(audit, ENTRY, "the exported '%s' is not what the inputs define",
                       symbol->name);
         *ARRAY_PUSH(contents->exports) =
             (struct dynamic_name){xstrdup(is_defined ? global->key : symbol->name), symbol};
@@ -277,8 +334,8 @@ static int note_import(void **slot, void *context)
     const struct dynamic_symbol *symbol = &audit->file->symbols.items[global->dynamic_symbol];
 
     /* The loader binds these to the library's own definition, whatever else there is. */
-    if (!global->dynamic_symbol ||
-        (symbol->defined && (symbol->is_protected || audit->file->symbolic)))
+    if (!global->dynamic_symbol || (symbol->defined && global->definition.symbol &&
+                                    (symbol->is_protected || audit->file->symbolic)))
         return true;
     if (global->bound_inside)
         DOUBT(audit, RELOCATION, "'%s' means one thing: both the linker and the loader bind it",

@@ -1,4 +1,4 @@
-/* The audit of a library: each part claims the memory that it has explained, and in the end no
+/* The audit of an image: each part claims the memory that it has explained, and in the end no
    claims may overlap and no executable byte may be left over. */
 #include "verifier/link/audit.h"
 
@@ -54,8 +54,7 @@ bool audit_spend(struct audit *audit, uint64_t bytes)
         return true;
     }
     audit->budget = 0;
-    return DOUBT(audit, LAYOUT,
-                 "the library is what its manifest describes: the audit ran too long");
+    return DOUBT(audit, LAYOUT, "the image is what its inputs make: the audit ran too long");
 }
 
 void audit_claim(struct audit *audit, uint64_t address, uint64_t size, const char *what)
@@ -89,15 +88,15 @@ static int stretch_order(const void *a, const void *b)
     return (left->size > right->size) - (left->size < right->size);
 }
 
-static void check_claims(struct audit *audit)
+static void check_claims(struct audit *audit, claim_list *claims)
 {
-    ARRAY_SORT(audit->claims, stretch_order);
-    for (uint32_t i = 1; i < audit->claims.count; i++) {
-        const struct claim *claim = &audit->claims.items[i], *before = claim - 1;
-        bool same_slot =
-            claim->is_slot && before->is_slot && claim->stretch.address == before->stretch.address;
+    ARRAY_SORT(*claims, stretch_order);
+    for (uint32_t i = 1; i < claims->count; i++) {
+        const struct claim *claim = &claims->items[i], *before = claim - 1;
+        bool is_repeat =
+            claim->repeats && claim->what == before->what && stretch_order(claim, before) == 0;
 
-        if (claim->stretch.address < stretch_end(before->stretch) && !same_slot)
+        if (claim->stretch.address < stretch_end(before->stretch) && !is_repeat)
             VIOLATION(audit, LAYOUT, "%s and %s overlap at %#" PRIx64, before->what, claim->what,
                       claim->stretch.address);
     }
@@ -153,7 +152,7 @@ static void check_executable_segment(struct audit *audit, const struct segment *
         FOR_EACH (constant, audit->constants)
             *ARRAY_PUSH(known) = *constant;
         ARRAY_SORT(known, stretch_order);
-    } else {
+    } else if (!audit->file->unpaged) {
         check_page_ends(audit, segment);
     }
     FOR_EACH (stretch, known) {
@@ -176,12 +175,12 @@ static void check_segments(struct audit *audit)
             check_executable_segment(audit, segment);
     }
     if (audit->file->executable_stack)
-        VIOLATION(audit, WRITABLE, "the library makes the stack executable");
+        VIOLATION(audit, WRITABLE, "the image makes the stack executable");
     if (audit->file->text_relocations)
-        VIOLATION(audit, WRITABLE, "the library has text relocations");
+        VIOLATION(audit, WRITABLE, "the image has text relocations");
 }
 
-void audit_library(struct program *program, struct contents *contents)
+void audit_image(struct program *program, struct contents *contents)
 {
     const struct linked_file *file = &contents->file;
     struct audit audit = {.program = program,
@@ -196,11 +195,14 @@ void audit_library(struct program *program, struct contents *contents)
     audit_frames(&audit);
     audit_dynamic_relocations(&audit);
     audit_imports(&audit);
-    check_claims(&audit);
+    audit_start(&audit);
+    check_claims(&audit, &audit.claims);
+    check_claims(&audit, &audit.tls_claims);
     check_segments(&audit);
 
     symbols_free(&audit.symbols);
     ARRAY_FREE(audit.claims);
+    ARRAY_FREE(audit.tls_claims);
     ARRAY_FREE(audit.constants);
     free(audit.explanations);
 }

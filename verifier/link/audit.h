@@ -1,4 +1,4 @@
-/* What the parts of a library's audit share. A function that returns false has not always said
+/* What the parts of an image's audit share. A function that returns false has not always said
    why: those named for a question only answer it. */
 #ifndef CERTIFY_LINK_AUDIT_H
 #define CERTIFY_LINK_AUDIT_H
@@ -8,12 +8,18 @@
 
 #include <inttypes.h>
 
-/* Memory that has one purpose. No two claims overlap, unless both are the same slot. */
+enum {
+    FIELD_SIZE = 4 /* of a displacement */
+};
+
+/* Memory that has one purpose. No two claims overlap, unless they are the same and `repeats`. */
 struct claim {
     struct stretch stretch;
     const char *what;
-    bool is_slot;
+    bool repeats;
 };
+
+typedef ARRAY(struct claim) claim_list;
 
 /* What has accounted for a dynamic relocation. */
 enum explanation {
@@ -21,12 +27,26 @@ enum explanation {
     EXPLAINED_AS_SLOT = 1 << 1
 };
 
+/* The tables that a program's start-up code finds by the linker's symbols. */
+enum {
+    TABLE_RELOCATIONS = CALLED_ARRAY_COUNT,
+    TABLE_COUNT
+};
+
+/* What the image's references have said of such a table's start and end. */
+struct table_bounds {
+    uint64_t empty_at;
+    bool seen[2];
+};
+
 struct audit {
     struct program *program;
     struct contents *contents;
     const struct linked_file *file;
     struct symbol_table symbols;
-    ARRAY(struct claim) claims;
+    claim_list claims, tls_claims; /* the latter are offsets in thread-local storage */
+    struct table_bounds tables[TABLE_COUNT];
+    uint64_t registered_frames;      /* what start-up code hands the unwinder, or 0 */
     ARRAY(struct stretch) constants; /* accounted for, and shared: pooled data, unwind entries */
     uint8_t *explanations;           /* for each dynamic relocation */
     uint64_t budget; /* of bytes to look at, where many things could name the same */
@@ -36,7 +56,8 @@ struct audit {
 struct use {
     struct global *global; /* NULL for a local symbol */
     struct binding target;
-    bool may_be_null; /* hidden and weak, and nothing defines it */
+    bool may_be_null; /* nothing defines it, and the linker may have taken it for 0 */
+    bool is_optional; /* it may be null, and the toolchain's own code knows that */
 };
 
 /* Bytes in which an underscore stands for any. */
@@ -76,17 +97,39 @@ bool use_is_ifunc(const struct use *use);
 /* Whether `address` is the library's own definition plus the addend. */
 bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, uint64_t address);
 /* Likewise for a number that does not move with the library. */
-bool is_own_number(const struct use *use, int64_t addend, uint64_t number);
+bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, uint64_t number);
 /* Likewise for an offset in the library's thread-local storage. */
 bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
                        uint64_t offset);
+/* Likewise for a program's offset from the thread pointer. */
+bool is_own_thread_offset(const struct audit *audit, const struct use *use, int64_t addend,
+                          uint64_t offset);
 /* Whether the dynamic symbol is the same name. The loader then decides what the name means. */
 bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t symbol);
+/* Whether `address` is the start of the function that the units call `name`. */
+bool is_function_at(struct audit *audit, const char *name, uint64_t address);
 void audit_exports(struct audit *audit);
 /* After all relocations. */
 void audit_imports(struct audit *audit);
 
-/* audit-slots.c. Each says whether the loader will fill memory as the use needs. */
+/* audit-program.c */
+/* Whether `name` is a bound of a table; if so, `agrees` tells whether it can be at `address`. */
+bool is_table_bound(struct audit *audit, const char *name, uint64_t address, bool *agrees);
+/* Whether the loader copies the variable of a library that the use means to `address`. */
+bool is_copy_of(struct audit *audit, const struct use *use, uint64_t address);
+/* Whether a dynamic symbol that no unit defines is such a copy, or an entry of the PLT. */
+bool is_stand_in(const struct audit *audit, const struct dynamic_symbol *symbol);
+/* After all relocations. */
+void audit_start(struct audit *audit);
+
+/* audit-slots.c */
+/* Whether a reference to `address` reaches the use plus the addend: at its definition, at its copy
+   or, if it `means_start` of a function, through the PLT. */
+bool leads_to(struct audit *audit, const struct use *use, int64_t addend, bool means_start,
+              uint64_t address);
+/* Likewise for a number that the loader leaves as it is. */
+bool is_absolute_value(struct audit *audit, const struct use *use, int64_t addend, uint64_t number);
+/* Each of these says whether the loader will fill memory as the use needs. */
 bool field_holds_address(struct audit *audit, const struct use *use, int64_t addend,
                          uint64_t field);
 bool slot_holds_address(struct audit *audit, const struct use *use, uint64_t slot);
@@ -94,6 +137,22 @@ bool slot_holds_address(struct audit *audit, const struct use *use, uint64_t slo
 bool slot_holds_tls(struct audit *audit, const struct use *use, uint32_t type, uint64_t slot);
 /* After all relocations. */
 void audit_dynamic_relocations(struct audit *audit);
+
+/* audit-relaxations.c */
+/* The bytes of a section from `from` up to `to`, in the object and in the image. */
+struct code_window {
+    const uint8_t *before, *after;
+    uint32_t from, to;
+};
+
+/* Bytes that the linker has rewritten, and the field among them that is left to work out. */
+struct relaxed {
+    struct relocation field; /* its size is 0 if there is none */
+    uint32_t start, end;
+};
+
+/* `relaxed` starts as the relocation itself, and stays so unless a known form fits. */
+void find_relaxation(struct code_window window, bool in_program, struct relaxed *relaxed);
 
 /* audit-relocations.c: compares bytes `from` up to `to` of a section with those at `address`. */
 void audit_contents(struct audit *audit, struct unit *unit, const struct section *section,

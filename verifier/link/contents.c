@@ -94,7 +94,7 @@ static bool find_toolchain_inputs(struct contents *contents, struct toolchain *t
     FOR_EACH (input, contents->manifest.inputs)
         if (found && input->from_toolchain && !find_in_toolchain(&finder, input))
             found = contents_report(contents, FINDING_IMAGE_TOOLCHAIN, SEVERITY_UNPROVED,
-                                    "the library's %s is the toolchain's: the one here differs",
+                                    "the image's %s is the toolchain's: the one here differs",
                                     input->member ? input->member : input->path);
     FOR_EACH (file, finder.files) {
         archive_free(&file->archive);
@@ -105,7 +105,7 @@ static bool find_toolchain_inputs(struct contents *contents, struct toolchain *t
     return found;
 }
 
-static bool read_image(struct contents *contents, const struct input *library)
+bool contents_read_image(struct contents *contents, const struct input *library)
 {
     struct error error;
 
@@ -113,9 +113,9 @@ static bool read_image(struct contents *contents, const struct input *library)
         return true;
     if (contents->file.unknown)
         return contents_report(contents, FINDING_IMAGE_LAYOUT, SEVERITY_UNPROVED,
-                               "the loader runs only the library's checked code: %s", error.text);
+                               "the loader runs only the checked code: %s", error.text);
     return contents_report(contents, FINDING_IMAGE_LAYOUT, SEVERITY_VIOLATED,
-                           "the library is malformed: %s", error.text);
+                           "the image is malformed: %s", error.text);
 }
 
 static bool read_manifest(struct contents *contents)
@@ -129,13 +129,13 @@ static bool read_manifest(struct contents *contents)
         return true;
     case MANIFEST_STALE:
         return contents_report(contents, FINDING_IMAGE_BYTES, SEVERITY_VIOLATED,
-                               "the library is not what its manifest describes: %s", error.text);
+                               "the image is not what its manifest describes: %s", error.text);
     case MANIFEST_TOO_NEW:
         return contents_report(contents, FINDING_IMAGE_MANIFEST, SEVERITY_UNPROVED,
-                               "the library is what its manifest describes: %s", error.text);
+                               "the image is what its manifest describes: %s", error.text);
     default:
         return contents_report(contents, FINDING_IMAGE_MANIFEST, SEVERITY_VIOLATED,
-                               "the library's manifest cannot be read: %s", error.text);
+                               "the manifest cannot be read: %s", error.text);
     }
 }
 
@@ -190,7 +190,7 @@ void contents_load(struct program *program, const struct input *library)
 
     struct contents *contents = unit->contents = xcalloc(1, sizeof *contents);
     contents->path = xstrdup(unit->path);
-    if (!read_image(contents, library) || !read_manifest(contents) ||
+    if (!contents_read_image(contents, library) || !read_manifest(contents) ||
         !find_toolchain_inputs(contents, program->toolchain))
         return;
 
@@ -200,13 +200,11 @@ void contents_load(struct program *program, const struct input *library)
     contents->units = (struct span){program->units.count, contents->manifest.inputs.count};
     FOR_EACH (input, contents->manifest.inputs)
         add_unit(program, contents, input);
-    audit_library(program, contents);
+    audit_image(program, contents);
 }
 
-void contents_free(struct contents *contents)
+void contents_clear(struct contents *contents)
 {
-    if (!contents)
-        return;
     FOR_EACH (finding, contents->findings)
         free(finding->message);
     FOR_EACH (name, contents->exports)
@@ -219,5 +217,11 @@ void contents_free(struct contents *contents)
     manifest_free(&contents->manifest);
     linked_free(&contents->file);
     free(contents->path);
+}
+
+void contents_free(struct contents *contents)
+{
+    if (contents)
+        contents_clear(contents);
     free(contents);
 }

@@ -1,5 +1,5 @@
-/* A shared library that carries a manifest. Its inputs are rebuilt as units of the program, and
-   the audit shows that what the loader maps is those units and nothing else. */
+/* A linked file that carries a manifest. Its inputs are rebuilt as units of the program, and the
+   audit shows that what the loader maps is those units and nothing else. */
 #ifndef CERTIFY_LINK_CONTENTS_H
 #define CERTIFY_LINK_CONTENTS_H
 
@@ -33,6 +33,9 @@ struct contents {
 /* Gives the program's last unit its contents, if the library has a manifest. If the units can be
    rebuilt they follow it, and it becomes STANDING_CHECKED. */
 void contents_load(struct program *program, const struct input *library);
+/* Reads only the image. On failure the contents have a finding. */
+bool contents_read_image(struct contents *contents, const struct input *file);
+void contents_clear(struct contents *contents);
 void contents_free(struct contents *contents);
 
 /* Keeps the first message of each kind and severity. Always false. */
@@ -42,7 +45,10 @@ __attribute__((format(printf, 4, 5))) bool contents_report(struct contents *cont
                                                            const char *format, ...);
 
 /* audit.c */
-void audit_library(struct program *program, struct contents *contents);
+void audit_image(struct program *program, struct contents *contents);
+
+/* audit-program.c: the program's interpreter, unless it is the psABI's; or NULL. */
+const char *foreign_interpreter(const struct linked_file *file);
 
 static inline struct unit *contents_unit(const struct program *program,
                                          const struct contents *contents, uint32_t index)

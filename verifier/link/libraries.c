@@ -53,8 +53,20 @@ static void check_dependencies(struct judge *judge, const struct unit *unit)
         if (!program_has_library(program, *needed) &&
             !is_trusted_by_name(program->policy, *needed) &&
             !toolchain_provides(program->toolchain, *needed))
-            judge_report(judge, complaint, "%s, which the library needs, is certified", *needed);
+            judge_report(judge, complaint, "%s, which is loaded with it, is certified", *needed);
     }
+}
+
+/* It runs before any of the program's own code. */
+static void check_interpreter(struct judge *judge, const struct unit *unit)
+{
+    const char *path = foreign_interpreter(&unit->contents->file);
+    struct complaint complaint = {
+        .kind = FINDING_IMAGE_DEPENDENCY, .severity = SEVERITY_UNPROVED, .site = whole_unit(unit)};
+
+    if (path && !is_trusted_by_name(judge->program->policy, path) &&
+        !toolchain_owns(judge->program->toolchain, path))
+        judge_report(judge, complaint, "%s, which loads the program, is the toolchain's", path);
 }
 
 void judge_library(struct judge *judge, const struct unit *unit)
@@ -68,6 +80,7 @@ void judge_library(struct judge *judge, const struct unit *unit)
             finding->repeats = found->repeats;
         judge->refused_input |= finding && unit->standing == STANDING_REFUSED;
     }
+    check_interpreter(judge, unit);
     if (unit->standing == STANDING_CHECKED)
         check_dependencies(judge, unit);
 }

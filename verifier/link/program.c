@@ -161,11 +161,11 @@ bool program_add(struct program *program, struct source *archive, struct source 
                                           : xstrdup(source->name),
                           .path = xstrdup(archive ? archive->name : source->name),
                           .member = archive ? xstrdup(source->name) : NULL,
-                          .kind = source->input.kind == INPUT_SHARED_LIBRARY ? UNIT_LIBRARY
-                                  : source->input.kind == INPUT_OTHER        ? UNIT_SCRIPT
-                                                                             : UNIT_OBJECT,
+                          .kind = source->input.kind == INPUT_OBJECT  ? UNIT_OBJECT
+                                  : source->input.kind == INPUT_OTHER ? UNIT_SCRIPT
+                                                                      : UNIT_LIBRARY,
                           .certificate_status = CERTIFICATE_ABSENT};
-    if (unit->kind == UNIT_LIBRARY && !read_library(unit, &source->input, error))
+    if (source->input.kind == INPUT_SHARED_LIBRARY && !read_library(unit, &source->input, error))
         return fail_in(error, unit->name);
 
     if (toolchain_owns(program->toolchain, unit->path))
@@ -227,17 +227,13 @@ static bool add_source(struct program *program, struct source *source, struct er
 {
     bool added;
 
-    if (source->input.kind == INPUT_OBJECT || source->input.kind == INPUT_SHARED_LIBRARY)
-        added = program_add(program, NULL, source, error);
-    else if (source->input.kind == INPUT_ARCHIVE)
+    if (source->input.kind == INPUT_ARCHIVE)
         added = add_archive(program, source, error);
     else if (source->input.kind == INPUT_OTHER)
         added = fail(error, "%s: %s", source->name,
                      source->input.size ? "not an ELF object or an archive" : "the file is empty");
     else
-        added =
-            fail(error, "%s: checking a linked program is not implemented yet; name its objects",
-                 source->name);
+        added = program_add(program, NULL, source, error);
     input_close(&source->input);
     return added;
 }

@@ -8,8 +8,9 @@
 /* The entries that are understood. Any other may make the loader do more. */
 /* clang-format off */
 #define DYNAMIC_TAGS(X) \
-    X(SONAME) X(RPATH) X(RUNPATH) X(FLAGS) X(FLAGS_1) X(SYMBOLIC) X(BIND_NOW) X(TEXTREL) \
+    X(SONAME) X(RPATH) X(RUNPATH) X(FLAGS) X(FLAGS_1) X(SYMBOLIC) X(BIND_NOW) X(TEXTREL) X(DEBUG) \
     X(INIT) X(FINI) X(INIT_ARRAY) X(INIT_ARRAYSZ) X(FINI_ARRAY) X(FINI_ARRAYSZ) \
+    X(PREINIT_ARRAY) X(PREINIT_ARRAYSZ) \
     X(HASH) X(GNU_HASH) X(STRTAB) X(STRSZ) X(SYMTAB) X(SYMENT) \
     X(VERSYM) X(VERDEF) X(VERDEFNUM) X(VERNEED) X(VERNEEDNUM) \
     X(RELA) X(RELASZ) X(RELAENT) X(RELACOUNT) X(RELR) X(RELRSZ) X(RELRENT) \
@@ -43,5 +44,14 @@ bool dynamic_read_relocations(struct dynamic_reader *reader);
 
 /* After the relocations, which tell how far the table reaches. */
 bool dynamic_read_symbols(struct dynamic_reader *reader);
+
+/* After the symbols, which give the sizes of copies. */
+bool dynamic_check_relocations(struct dynamic_reader *reader);
+
+/* linked-segments.c */
+bool read_program_headers(struct dynamic_reader *reader);
+
+/* linked-section.c: sets `arrays` and `static_relocations`. */
+void read_static_tables(struct linked_file *file);
 
 #endif

@@ -25,12 +25,19 @@ const struct dynamic_relocation *linked_relocation_at(const struct linked_file *
     return ARRAY_SEARCH(file->relocations, &key, relocation_order);
 }
 
-/* Each changes a word of the file, which bounds their number. */
+uint64_t linked_relocation_size(const struct linked_file *file,
+                                const struct dynamic_relocation *relocation)
+{
+    return relocation->type == R_X86_64_COPY ? file->symbols.items[relocation->symbol].size
+                                             : ABI_WORD;
+}
+
+/* Each but a copy changes a word of the file, which bounds their number. */
 static bool add(struct dynamic_reader *reader, struct dynamic_relocation relocation)
 {
     struct linked_file *file = reader->file;
 
-    if (!linked_bytes(file, relocation.address, ABI_WORD) ||
+    if ((relocation.type != R_X86_64_COPY && !linked_bytes(file, relocation.address, ABI_WORD)) ||
         file->relocations.count >= file->input.size / ABI_WORD)
         return fail(reader->error, "the relocation at %#" PRIx64 " is outside its contents",
                     relocation.address);
@@ -124,10 +131,21 @@ bool dynamic_read_relocations(struct dynamic_reader *reader)
         return false;
 
     ARRAY_SORT(file->relocations, relocation_order);
-    for (uint32_t i = 1; i < file->relocations.count; i++) {
-        const struct dynamic_relocation *relocation = &file->relocations.items[i];
-        if (relocation->address - relocation[-1].address < ABI_WORD)
-            return fail(reader->error, "its relocations overlap at %#" PRIx64, relocation->address);
+    return true;
+}
+
+bool dynamic_check_relocations(struct dynamic_reader *reader)
+{
+    const struct linked_file *file = reader->file;
+    uint64_t taken = 0;
+
+    FOR_EACH (relocation, file->relocations) {
+        uint64_t size = linked_relocation_size(file, relocation);
+
+        if (relocation->address < taken || !linked_segment(file, relocation->address, size))
+            return fail(reader->error, "the relocation at %#" PRIx64 " overlaps another, or an end",
+                        relocation->address);
+        taken = relocation->address + (size ? size : 1);
     }
     return true;
 }

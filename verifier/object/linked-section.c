@@ -1,5 +1,6 @@
-/* Finds and adds a section that is not loaded. libbfd would lay the whole file out again. */
-#include "verifier/object/linked.h"
+/* What only a linked file's section headers tell. To add a section, libbfd would lay the whole file
+   out again. */
+#include "verifier/object/dynamic.h"
 #include "verifier/object/storage.h"
 
 #include <errno.h>
@@ -38,6 +39,29 @@ const uint8_t *linked_find_section(const struct input *input, const char *name, 
     }
     ARRAY_FREE(headers.sections);
     return found;
+}
+
+void read_static_tables(struct linked_file *file)
+{
+    struct headers headers;
+    struct error ignored;
+
+    headers_read(&file->input, &headers, &ignored);
+    FOR_EACH (section, headers.sections) {
+        struct stretch stretch = {section->sh_addr, section->sh_size};
+
+        if (!(section->sh_flags & SHF_ALLOC) || !stretch_is_sound(stretch))
+            continue;
+        if (section->sh_type == SHT_PREINIT_ARRAY)
+            file->arrays[ARRAY_PREINIT] = stretch;
+        else if (section->sh_type == SHT_INIT_ARRAY)
+            file->arrays[ARRAY_INIT] = stretch;
+        else if (section->sh_type == SHT_FINI_ARRAY)
+            file->arrays[ARRAY_FINI] = stretch;
+        else if (section->sh_type == SHT_RELA && stretch.size)
+            file->static_relocations = stretch;
+    }
+    ARRAY_FREE(headers.sections);
 }
 
 static bool put(int descriptor, uint64_t *offset, const void *bytes, size_t size)

@@ -245,16 +245,16 @@ static bool read_needed_versions(struct symbol_reader *reader)
     return true;
 }
 
-/* The loader takes an undefined symbol with a value for a definition, and binds a local or hidden
-   one to its value without looking further. */
-static bool is_plain(const Elf64_Sym *entry)
+/* The loader takes an undefined symbol with a value for a definition, which only a program's entry
+   of the PLT may be. It binds a local or hidden one to its value without looking further. */
+static bool is_plain(const struct linked_file *file, const Elf64_Sym *entry)
 {
     unsigned binding = ELF64_ST_BIND(entry->st_info);
 
     if (binding != STB_GLOBAL && binding != STB_WEAK && binding != STB_GNU_UNIQUE)
         return false;
     if (entry->st_shndx == SHN_UNDEF)
-        return entry->st_value == 0 && entry->st_other == STV_DEFAULT;
+        return (entry->st_value == 0 || file->is_program) && entry->st_other == STV_DEFAULT;
     return entry->st_other == STV_DEFAULT || entry->st_other == STV_PROTECTED;
 }
 
@@ -265,7 +265,7 @@ static bool add_symbol(struct symbol_reader *reader, const Elf64_Sym *entry, uns
 
     if (!name)
         return false;
-    if (!is_plain(entry) || strchr(name, '@') ||
+    if (!is_plain(reader->dynamic->file, entry) || strchr(name, '@') ||
         (index > VER_NDX_GLOBAL && !reader->versions[index]))
         return fail(reader->dynamic->error, "its dynamic symbol '%.200s' is malformed", name);
     const char *version_name = index > VER_NDX_GLOBAL ? reader->versions[index] : NULL;

@@ -1,4 +1,4 @@
-/* Program headers and the dynamic table. Whatever two loaders could read differently is refused. */
+/* The dynamic table. Whatever two loaders could read differently is refused. */
 #include "verifier/object/dynamic.h"
 #include "verifier/object/storage.h"
 
@@ -6,10 +6,8 @@
 #include <string.h>
 
 enum {
-    HEADER_COUNT_LIMIT = 256,
     NEEDED_COUNT_LIMIT = 4096,
-    NAME_BYTES_PER_FILE_BYTE = 8,
-    TYPE_GNU_SFRAME = 0x6474e554 /* which <elf.h> does not name */
+    NAME_BYTES_PER_FILE_BYTE = 8
 };
 
 const struct segment *linked_segment(const struct linked_file *file, uint64_t address,
@@ -77,106 +75,6 @@ const char *dynamic_string(struct dynamic_reader *reader, uint64_t offset)
     return reader->strings + offset;
 }
 
-static bool add_segment(struct linked_file *file, const Elf64_Phdr *header, struct error *error)
-{
-    struct segment segment = {{header->p_vaddr, header->p_memsz},
-                              header->p_offset,
-                              header->p_filesz,
-                              header->p_flags & PF_W,
-                              header->p_flags & PF_X};
-    uint64_t taken = 0;
-
-    if (file->segments.count)
-        taken = BFD_ALIGN(stretch_end(file->segments.items[file->segments.count - 1].memory),
-                          LINKED_PAGE_SIZE);
-    if (!stretch_holds((struct stretch){0, file->input.size}, segment.offset, segment.file_size) ||
-        !stretch_holds((struct stretch){0, LINKED_ADDRESS_LIMIT}, header->p_vaddr,
-                       header->p_memsz) ||
-        (header->p_vaddr - segment.offset) % LINKED_PAGE_SIZE || !(header->p_flags & PF_R) ||
-        (segment.writable ? header->p_filesz > header->p_memsz
-                          : header->p_filesz != header->p_memsz))
-        return fail(error, "the segment at %#" PRIx64 " is malformed", header->p_vaddr);
-    if (header->p_vaddr < taken)
-        return fail(error, "the segment at %#" PRIx64 " shares a page with another",
-                    header->p_vaddr);
-    *ARRAY_PUSH(file->segments) = segment;
-    return true;
-}
-
-static bool set_once(struct stretch *stretch, const Elf64_Phdr *header, struct error *error)
-{
-    if (stretch->address || stretch->size)
-        return fail(error, "it has two program headers of type %#x", header->p_type);
-    *stretch = (struct stretch){header->p_vaddr, header->p_memsz};
-    return (header->p_vaddr && header->p_vaddr < LINKED_ADDRESS_LIMIT &&
-            header->p_memsz < LINKED_ADDRESS_LIMIT) ||
-           fail(error, "its program header of type %#x is malformed", header->p_type);
-}
-
-static bool take_header(struct linked_file *file, const Elf64_Phdr *header, uint64_t own_address,
-                        struct error *error)
-{
-    switch (header->p_type) {
-    case PT_NULL:
-    case PT_LOAD:
-        return true;
-    case PT_DYNAMIC:
-        return set_once(&file->dynamic, header, error);
-    case PT_GNU_RELRO:
-        return set_once(&file->relro, header, error);
-    case PT_GNU_EH_FRAME:
-        return set_once(&file->frame_index, header, error);
-    case PT_TLS:
-        file->tls_file_size = header->p_filesz;
-        return set_once(&file->tls, header, error) &&
-               (header->p_filesz <= header->p_memsz || fail(error, "its TLS header is malformed"));
-    case PT_GNU_STACK:
-        file->executable_stack = header->p_flags & PF_X;
-        return true;
-    case PT_PHDR:
-        return header->p_vaddr == own_address || fail(error, "it has other program headers too");
-    case PT_INTERP:
-    case PT_NOTE:
-    case PT_GNU_PROPERTY:
-    case TYPE_GNU_SFRAME:
-        if (linked_bytes(file, header->p_vaddr, header->p_memsz))
-            *ARRAY_PUSH(file->tables) = (struct stretch){header->p_vaddr, header->p_memsz};
-        return true;
-    default:
-        file->unknown = true;
-        return fail(error, "a program header has the unknown type %#x", header->p_type);
-    }
-}
-
-/* The unwinder reads the headers again from memory, so they must be there and stay the same. */
-static bool read_headers(struct dynamic_reader *reader)
-{
-    struct linked_file *file = reader->file;
-    Elf64_Phdr headers[HEADER_COUNT_LIMIT];
-    Elf64_Ehdr top;
-
-    memcpy(&top, file->input.bytes, sizeof top);
-    uint64_t size = top.e_phnum * sizeof *headers;
-    if (top.e_phentsize != sizeof *headers || top.e_phnum > HEADER_COUNT_LIMIT ||
-        !stretch_holds((struct stretch){0, file->input.size}, top.e_phoff, size))
-        return fail(reader->error, "its program headers are malformed");
-    memcpy(headers, file->input.bytes + top.e_phoff, size);
-    for (unsigned i = 0; i < top.e_phnum; i++)
-        if (headers[i].p_type == PT_LOAD && !add_segment(file, &headers[i], reader->error))
-            return false;
-
-    const struct segment *first = file->segments.items;
-    if (!first || first->offset != 0 || top.e_phoff + size > first->file_size)
-        return fail(reader->error, "its program headers are not loaded");
-    uint64_t own_address = first->memory.address + top.e_phoff;
-    file->executable_stack = true;
-    for (unsigned i = 0; i < top.e_phnum; i++)
-        if (!take_header(file, &headers[i], own_address, reader->error))
-            return false;
-    return dynamic_table(reader, first->memory.address, sizeof top, "headers") &&
-           dynamic_table(reader, own_address, size, "headers");
-}
-
 static bool take_entry(struct dynamic_reader *reader, const Elf64_Dyn *entry)
 {
 #define X(name) DT_##name,
@@ -242,22 +140,51 @@ static bool take_address(struct dynamic_reader *reader, enum dynamic_tag tag, ui
            fail(reader->error, "its dynamic table has an address that is out of range");
 }
 
+static bool take_array(struct dynamic_reader *reader, enum called_array which,
+                       enum dynamic_tag start, enum dynamic_tag size)
+{
+    struct stretch *array = &reader->file->arrays[which];
+
+    array->size = reader->values[size];
+    return take_address(reader, start, &array->address) &&
+           (stretch_is_sound(*array) || fail(reader->error, "its constructors are out of range"));
+}
+
 static bool take_settings(struct dynamic_reader *reader)
 {
     struct linked_file *file = reader->file;
     const uint64_t *values = reader->values;
 
-    file->symbolic = reader->present[TAG_SYMBOLIC] || values[TAG_FLAGS] & DF_SYMBOLIC;
+    file->symbolic =
+        file->is_program || reader->present[TAG_SYMBOLIC] || values[TAG_FLAGS] & DF_SYMBOLIC;
     file->text_relocations = reader->present[TAG_TEXTREL] || values[TAG_FLAGS] & DF_TEXTREL;
-    file->init_array.size = values[TAG_INIT_ARRAYSZ];
-    file->fini_array.size = values[TAG_FINI_ARRAYSZ];
     return take_address(reader, TAG_INIT, &file->init) &&
            take_address(reader, TAG_FINI, &file->fini) &&
-           take_address(reader, TAG_INIT_ARRAY, &file->init_array.address) &&
-           take_address(reader, TAG_FINI_ARRAY, &file->fini_array.address) &&
+           take_array(reader, ARRAY_PREINIT, TAG_PREINIT_ARRAY, TAG_PREINIT_ARRAYSZ) &&
+           take_array(reader, ARRAY_INIT, TAG_INIT_ARRAY, TAG_INIT_ARRAYSZ) &&
+           take_array(reader, ARRAY_FINI, TAG_FINI_ARRAY, TAG_FINI_ARRAYSZ) &&
            take_address(reader, TAG_PLTGOT, &file->plt_got) &&
            take_address(reader, TAG_TLSDESC_PLT, &file->tls_plt) &&
            take_address(reader, TAG_TLSDESC_GOT, &file->tls_got);
+}
+
+/* The C library's start-up code applies the relocations, which must all be IRELATIVE. */
+static bool read_static_program(struct dynamic_reader *reader)
+{
+    struct linked_file *file = reader->file;
+
+    read_static_tables(file);
+    *ARRAY_PUSH(file->symbols) = (struct dynamic_symbol){.name = ""};
+    reader->present[TAG_RELA] = reader->present[TAG_RELASZ] = true;
+    reader->values[TAG_RELA] = file->static_relocations.address;
+    reader->values[TAG_RELASZ] = file->static_relocations.size;
+    reader->values[TAG_RELAENT] = sizeof(Elf64_Rela);
+    if (!dynamic_read_relocations(reader))
+        return false;
+    FOR_EACH (relocation, file->relocations)
+        if (relocation->type != R_X86_64_IRELATIVE || relocation->symbol)
+            return fail(reader->error, "it has a relocation that only a dynamic loader applies");
+    return dynamic_check_relocations(reader);
 }
 
 bool linked_read(const struct input *input, struct linked_file *file, struct error *error)
@@ -267,10 +194,16 @@ bool linked_read(const struct input *input, struct linked_file *file, struct err
 
     *file = (struct linked_file){.input = input_share(input)};
     input_snapshot(&file->input);
-    if (file->input.kind != INPUT_SHARED_LIBRARY || file->input.foreign)
-        return fail(error, "it is not a shared library for x86-64");
-    return read_headers(&reader) && read_dynamic_table(&reader) && take_settings(&reader) &&
-           dynamic_read_relocations(&reader) && dynamic_read_symbols(&reader);
+    file->is_program = file->input.kind == INPUT_EXECUTABLE;
+    if ((!file->is_program && file->input.kind != INPUT_SHARED_LIBRARY) || file->input.foreign)
+        return fail(error, "it is not a program or a shared library for x86-64");
+    if (!read_program_headers(&reader))
+        return false;
+    if (file->fixed && !file->dynamic.address && !file->interpreter)
+        return read_static_program(&reader);
+    return read_dynamic_table(&reader) && take_settings(&reader) &&
+           dynamic_read_relocations(&reader) && dynamic_read_symbols(&reader) &&
+           dynamic_check_relocations(&reader);
 }
 
 void linked_free(struct linked_file *file)

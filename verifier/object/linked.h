@@ -1,5 +1,5 @@
-/* A shared library as the dynamic loader sees it: through its program headers and dynamic table,
-   never its sections. Addresses are those of a load at 0. */
+/* A program or a shared library as the loader sees it: through its program headers and dynamic
+   table. Unless it is `fixed`, addresses are those of a load at 0. */
 #ifndef CERTIFY_OBJECT_LINKED_H
 #define CERTIFY_OBJECT_LINKED_H
 
@@ -8,7 +8,8 @@
 #include <elf.h>
 
 #define LINKED_PAGE_SIZE UINT64_C(4096)
-#define LINKED_ADDRESS_LIMIT (UINT64_C(1) << 47)
+/* A kernel lies near the top. No stretch passes this, so rounding an end up cannot overflow. */
+#define LINKED_ADDRESS_LIMIT (0 - LINKED_PAGE_SIZE)
 
 struct stretch {
     uint64_t address, size;
@@ -38,22 +39,37 @@ struct dynamic_relocation {
     uint32_t lazy_index; /* in DT_JMPREL, or NO_INDEX */
 };
 
+/* The arrays of functions that run at start and exit. */
+enum called_array {
+    ARRAY_PREINIT,
+    ARRAY_INIT,
+    ARRAY_FINI,
+    CALLED_ARRAY_COUNT
+};
+
 struct linked_file {
     struct input input;
-    ARRAY(struct segment) segments; /* ascending, with no page in common */
+    bool is_program;
+    bool fixed;   /* it is loaded at the addresses that it states */
+    bool unpaged; /* a program that Linux cannot map, such as firmware */
+    uint64_t entry;
+    const char *interpreter;        /* of a program, or NULL */
+    ARRAY(struct segment) segments; /* ascending; unless `unpaged`, with no page in common */
     ARRAY(struct stretch) tables;   /* headers, notes and all that the dynamic table names */
     struct stretch dynamic, relro, frame_index, tls;
-    uint64_t tls_file_size;
+    uint64_t tls_file_size, tls_alignment;
     bool executable_stack, text_relocations;
     bool symbolic; /* it looks for each symbol in itself first */
 
     uint64_t init, fini, plt_got, tls_plt, tls_got; /* 0 if there is none */
-    struct stretch init_array, fini_array;
+    /* With no dynamic table these are the section headers' word, and the program's own code finds
+       them by the linker's symbols. */
+    struct stretch arrays[CALLED_ARRAY_COUNT], static_relocations;
     const char *soname; /* or NULL */
     ARRAY(const char *) needed;
     /* The loader finds each one that is defined, and no other. The first is a blank. */
     ARRAY(struct dynamic_symbol) symbols;
-    ARRAY(struct dynamic_relocation) relocations; /* by address, a word apart or more */
+    ARRAY(struct dynamic_relocation) relocations; /* by address, and apart */
     ARRAY(uint64_t) lazy_slots;                   /* the addresses in DT_JMPREL, in its order */
 
     bool unknown; /* reading failed on something that may be harmless, and is not understood */
@@ -73,6 +89,15 @@ static inline bool stretch_holds(struct stretch outer, uint64_t address, uint64_
     return address >= outer.address && size <= outer.size &&
            address - outer.address <= outer.size - size;
 }
+
+static inline bool stretch_is_sound(struct stretch stretch)
+{
+    return stretch_holds((struct stretch){0, LINKED_ADDRESS_LIMIT}, stretch.address, stretch.size);
+}
+
+/* How many bytes the loader writes, of a word or of a copied variable. */
+uint64_t linked_relocation_size(const struct linked_file *file,
+                                const struct dynamic_relocation *relocation);
 
 /* The segment that holds all these bytes, or NULL. */
 const struct segment *linked_segment(const struct linked_file *file, uint64_t address,

@@ -1,0 +1,29 @@
+/* The gate's last steps: it audits the staged file against the very units that it judged, and
+   carries them into it. */
+#ifndef CERTIFY_CLI_LD_OUTPUT_H
+#define CERTIFY_CLI_LD_OUTPUT_H
+
+#include "verifier/cli/front.h"
+#include "verifier/cli/ld-command.h"
+#include "verifier/cli/stage.h"
+#include "verifier/link/contents.h"
+
+struct output {
+    bool is_audited;
+    bool is_carried;          /* a probe's library is not audited, but the next probe may use it */
+    struct contents contents; /* its manifest only borrows the units' objects */
+    struct program parts;     /* the file, and then shallow copies of the units in it */
+    name_list entries;        /* the program borrows them */
+};
+
+/* Reads the staged file, and learns where its sections and its entry point are. The program's
+   objects must have been loaded. */
+bool output_open(struct output *output, struct program *program, const struct ld_command *command,
+                 struct stage *stage, struct error *error);
+
+/* Prints the findings. If there are none, the staged file gains its manifest. */
+enum exit_status output_audit(struct output *output, const struct stage *stage);
+
+void output_close(struct output *output);
+
+#endif
