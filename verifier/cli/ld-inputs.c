@@ -11,10 +11,11 @@ struct file {
     char *path;
     struct source source;
     struct archive archive;
-    bool listed;       /* `archive` has been read */
-    bool loaded;       /* as a unit */
-    struct file *thin; /* the thin archive that names it, or NULL */
-    uint32_t raw_uses; /* how often it is still to be loaded as raw data */
+    bool listed;           /* `archive` has been read */
+    bool loaded;           /* as a unit */
+    struct file *thin;     /* the thin archive that names it, or NULL */
+    uint32_t first_member; /* of that archive's, which is in this file */
+    uint32_t raw_uses;     /* how often it is still to be loaded as raw data */
     bool lists_symbols;
 };
 
@@ -82,8 +83,12 @@ static bool note_file(struct loader *loader, const char *path)
         return true;
     if (!list_members(loader, file))
         return false;
-    FOR_EACH (member, file->archive.members)
-        file_named(loader, member->path)->thin = file;
+    for (uint32_t i = file->archive.members.count; i-- > 0;) {
+        struct file *holder = file_named(loader, file->archive.members.items[i].path);
+
+        holder->thin = file;
+        holder->first_member = i;
+    }
     return true;
 }
 
@@ -153,10 +158,13 @@ static bool load(struct loader *loader, struct file *file, const struct load_rec
         file->raw_uses--;
         return true;
     }
-    if (file->thin)
-        FOR_EACH (member, file->thin->archive.members)
-            if (member->offset == record->offset && strcmp(member->path, file->path) == 0)
-                return load_thin_member(loader, file, member);
+    for (uint32_t i = file->first_member; file->thin && i < file->thin->archive.members.count;
+         i++) {
+        const struct member *member = &file->thin->archive.members.items[i];
+
+        if (member->offset == record->offset && strcmp(member->path, file->path) == 0)
+            return load_thin_member(loader, file, member);
+    }
     if (!open_file(loader, file))
         return false;
     /* ld first offers a whole archive, to learn what it is. */
@@ -231,6 +239,7 @@ static bool drop_searched_members(struct program *program, const struct ld_comma
                                   struct error *error)
 {
     struct text trace = {0};
+    const char *last = NULL;
     bool traced = true;
 
     if (!has_common_symbols(program))
@@ -240,7 +249,13 @@ static bool drop_searched_members(struct program *program, const struct ld_comma
             continue;
         if (!trace.bytes)
             traced = trace_link(command->arguments.items, command->arguments.count, &trace, error);
-        if (traced && !strstr(trace.bytes, lbasename(unit->member)))
+        if (!traced)
+            break;
+        /* The trace is in the units' order, so each is likely to follow the last. */
+        const char *name = lbasename(unit->member), *found = last ? strstr(last, name) : NULL;
+        if (found || (found = strstr(trace.bytes, name)))
+            last = found;
+        else
             unit_drop(unit);
     }
     free(trace.bytes);
