@@ -2,6 +2,7 @@
 
 #include "verifier/base/iberty.h"
 
+#include <sodium.h>
 #include <string.h>
 
 /* Both tables find an entry by the string that it starts with. */
@@ -158,6 +159,17 @@ static void read_type(struct reader *reader)
 
     reader->malformed |= !reader->rest;
     *ARRAY_PUSH(reader->draft->names) = (struct type_name){type, reader->rest};
+}
+
+static void read_types(struct reader *reader)
+{
+    const char *digits = take_word(reader);
+    size_t length = strlen(digits), size = 0;
+
+    ARRAY_RESERVE(reader->draft->types, length / 2 + 1);
+    reader->malformed |= sodium_hex2bin(reader->draft->types.items, length / 2, digits, length,
+                                        NULL, &size, NULL) != 0;
+    reader->draft->types.count = size;
 }
 
 /* The name of an `asm("...")` label may be in quotes, which the assembler removes. */
@@ -324,9 +336,16 @@ static const struct {
     const char *keyword;
     void (*read)(struct reader *);
 } other_facts[] = {
-    {"object", read_object},     {"function", read_function},     {"signature", read_signature},
-    {"type", read_type},         {"targets", read_targets},       {"asm", read_asm},
-    {"profiled", read_profiled}, {"dead-entry", read_dead_entry}, {"source-call", read_source_call},
+    {"object", read_object},
+    {"function", read_function},
+    {"signature", read_signature},
+    {"type", read_type},
+    {"types", read_types},
+    {"targets", read_targets},
+    {"asm", read_asm},
+    {"profiled", read_profiled},
+    {"dead-entry", read_dead_entry},
+    {"source-call", read_source_call},
 };
 
 static void read_fact(struct reader *reader)
@@ -376,5 +395,6 @@ void draft_free(struct draft *draft)
 {
     certificate_free(&draft->certificate);
     ARRAY_FREE(draft->names);
+    ARRAY_FREE(draft->types);
     ARRAY_FREE(draft->source_calls);
 }

@@ -10,6 +10,7 @@
 struct draft {
     struct certificate certificate;
     ARRAY(struct type_name) names;
+    ARRAY(uint8_t) types; /* the bytes of .certify.types */
     source_call_list source_calls;
 };
 

@@ -31,6 +31,7 @@ static enum exit_status deliver(const struct producer *producer, struct verdict 
 
 bool producer_load_policy(struct producer *producer)
 {
+    producer->policy.purpose = POLICY_FOR_COMPILING;
     if (!producer->policy_loaded &&
         !read_policies(&producer->policy, LIBRARY_FROM_LIBRARY, producer->policy_path)) {
         struct verdict verdict;
@@ -54,10 +55,17 @@ static unsigned known_flags(const char *name, void *context)
 bool producer_certify(struct producer *producer, const struct object *object, struct draft *draft,
                       struct additions *additions, struct error *error)
 {
-    return infer_certificate(object, producer_decoder(producer), producer->origin, known_flags,
-                             producer, &draft->certificate, error) &&
-           encode_certificate(object, &draft->certificate, draft->names.items, draft->names.count,
-                              additions, error);
+    uint32_t size = draft->types.count;
+
+    if (!infer_certificate(object, producer_decoder(producer), producer->origin, known_flags,
+                           producer, &draft->certificate, error) ||
+        !encode_certificate(object, &draft->certificate, draft->names.items, draft->names.count,
+                            additions, error))
+        return false;
+    if (size)
+        *ARRAY_PUSH(additions->sections) = (struct added_section){
+            TYPES_SECTION, .bytes = {xmemdup(draft->types.items, size, size), size, size}};
+    return true;
 }
 
 enum exit_status producer_give_up(const struct producer *producer, const char *name,

@@ -76,9 +76,10 @@ static tree callee_type(const_rtx callee)
     return type && FUNC_OR_METHOD_TYPE_P(type) ? type : NULL_TREE;
 }
 
-static void add_type(signature *signature, tree type)
+static void add_type(signature *signature, tree type, tree callee)
 {
-    signature->type = function_type_hash(type);
+    if (!is_spelled_by_declaration(callee))
+        signature->type = function_type_hash(type);
     if (stdarg_p(type))
         signature->flags |= certify::SIGNATURE_VARIADIC;
     if (!prototype_p(type))
@@ -156,7 +157,7 @@ static signature call_signature(const rtx_insn *insn)
         signature.x87_results = 0;
         signature.flags = certify::SIGNATURE_UNTYPED;
     } else if (tree type = callee_type(callee)) {
-        add_type(&signature, type);
+        add_type(&signature, type, MEM_EXPR(callee));
     }
     if (find_reg_note(insn, REG_NORETURN, NULL_RTX))
         signature.flags |= certify::SIGNATURE_NORETURN;

@@ -62,7 +62,8 @@ void definition_start(void)
     if (crtl->return_rtx)
         add_result(&expanded, crtl->return_rtx);
     expanded.stack_bytes = crtl->args.size.to_constant();
-    expanded.type = definition_type_hash(cfun->decl);
+    if (!is_spelled_by_declaration(cfun->decl))
+        expanded.type = definition_type_hash(cfun->decl);
     if (cfun->stdarg)
         expanded.flags |= certify::SIGNATURE_VARIADIC;
 }

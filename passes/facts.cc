@@ -59,6 +59,11 @@ void fact_end(void)
     putc('\n', facts_file);
 }
 
+void fact_type(uint64_t key, const char *text, int length)
+{
+    fprintf(facts_file, "type %#" PRIx64 " %.*s\n", key, length, text);
+}
+
 void fact_site(const char *keyword, unsigned marker)
 {
     fact_begin(keyword);

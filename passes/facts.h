@@ -23,6 +23,9 @@ void fact_signature(const signature *signature);
 void fact_marker(unsigned marker);
 void fact_end(void);
 
+/* What .certify.names is to hold under `key`. */
+void fact_type(uint64_t key, const char *text, int length);
+
 /* A whole fact about the instruction that ends at `marker`. */
 void fact_site(const char *keyword, unsigned marker);
 void fact_call(unsigned marker, const signature *signature);

@@ -5,6 +5,8 @@
 #include "passes/denied-calls.h"
 #include "passes/frame.h"
 #include "passes/inlining.h"
+#include "passes/layouts-uses.h"
+#include "passes/layouts.h"
 #include "passes/markers.h"
 #include "passes/places.h"
 #include "passes/sites.h"
@@ -20,8 +22,10 @@ static void after_parsing(void *function, void *)
 
 static void after_inlining(void *, void *)
 {
-    if (facts_file)
-        inlining_remember();
+    if (!facts_file)
+        return;
+    inlining_remember();
+    layouts_describe();
 }
 
 static void before_expansion(void)
@@ -93,6 +97,7 @@ static const struct {
     const char *neighbour;
     void (*observe)(void);
 } observers[] = {
+    {"*certify-layouts", GIMPLE_PASS, PASS_POS_INSERT_AFTER, "cfg", layout_uses_collect},
     {"*certify-variables", GIMPLE_PASS, PASS_POS_INSERT_AFTER, "optimized", before_expansion},
     {"*certify-frame", RTL_PASS, PASS_POS_INSERT_BEFORE, "vregs", after_expansion},
     {"*certify-sites", RTL_PASS, PASS_POS_INSERT_BEFORE, "final", before_printing},

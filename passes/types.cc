@@ -17,6 +17,7 @@ struct text {
     char bytes[TEXT_LIMIT + 1];
     size_t length, limit;
     unsigned depth;
+    bool for_people; /* and not to be hashed */
 };
 
 static hash_map<int_hash<int, -1>, uint64_t> hash_by_uid;
@@ -85,9 +86,14 @@ static tree standard_integer(tree type)
 static void spell_specifier(text *out, tree type)
 {
     spell_qualifiers(out, type);
-    if (TREE_CODE(type) == ENUMERAL_TYPE)
+    if (TREE_CODE(type) == ENUMERAL_TYPE && !(out->for_people && name_of(type)))
         type = standard_integer(type);
-    if (RECORD_OR_UNION_TYPE_P(type)) {
+    if (TREE_CODE(type) == ENUMERAL_TYPE && name_of(type)) {
+        append_word(out, "enum");
+        append_word(out, name_of(type));
+    } else if (out->for_people && !name_of(type) && TYPE_IDENTIFIER(type)) {
+        append_word(out, IDENTIFIER_POINTER(TYPE_IDENTIFIER(type)));
+    } else if (RECORD_OR_UNION_TYPE_P(type)) {
         append_word(out, TREE_CODE(type) == RECORD_TYPE ? "struct" : "union");
         append_word(out, name_of(type) ? name_of(type) : "{...}");
     } else if (TREE_CODE(type) == COMPLEX_TYPE) {
@@ -140,14 +146,19 @@ static void spell_parameters(text *out, const vec<tree> &parameters, const char 
     append(out, variadic ? ", ...)" : ")");
 }
 
-static void list_parameters(tree function_type, vec<tree> *parameters)
+void list_parameters(tree function, vec<tree> *parameters)
 {
-    for (tree link = TYPE_ARG_TYPES(function_type); link; link = TREE_CHAIN(link))
+    if (!TYPE_P(function)) {
+        for (tree link = DECL_ARGUMENTS(function); link; link = DECL_CHAIN(link))
+            parameters->safe_push(DECL_ARG_TYPE(link));
+        return;
+    }
+    for (tree link = TYPE_ARG_TYPES(function); link; link = TREE_CHAIN(link))
         if (!VOID_TYPE_P(TREE_VALUE(link)))
             parameters->safe_push(TREE_VALUE(link));
 }
 
-/* The part after the name. An array's bound is left out, since a declaration may omit it. */
+/* The part after the name. An array's bound is not hashed, since a declaration may omit it. */
 static void spell_suffix(text *out, tree type)
 {
     if (is_full(out) || !(POINTER_TYPE_P(type) || has_suffix(type)))
@@ -156,7 +167,12 @@ static void spell_suffix(text *out, tree type)
     if (POINTER_TYPE_P(type)) {
         append(out, has_suffix(TREE_TYPE(type)) ? ")" : "");
     } else if (TREE_CODE(type) == ARRAY_TYPE) {
-        append(out, "[]");
+        HOST_WIDE_INT size = int_size_in_bytes(type), each = int_size_in_bytes(TREE_TYPE(type));
+
+        append(out, "[");
+        if (out->for_people && size > 0 && each > 0)
+            append_number(out, size / each);
+        append(out, "]");
     } else {
         auto_vec<tree, 8> parameters;
 
@@ -171,6 +187,20 @@ static void spell(text *out, tree type)
 {
     spell_prefix(out, type);
     spell_suffix(out, type);
+}
+
+const char *spell_declaration(tree type, const char *name)
+{
+    static text out;
+
+    out.length = out.depth = 0;
+    out.limit = SPELLING_LIMIT;
+    out.for_people = true;
+    spell_prefix(&out, type);
+    if (*name)
+        append_word(&out, name);
+    spell_suffix(&out, type);
+    return out.bytes;
 }
 
 static void describe_layout(text *out, tree type)
@@ -209,6 +239,7 @@ static uint64_t hash_function(tree type, const vec<tree> &parameters, bool param
 
     out.length = out.depth = 0;
     out.limit = SPELLING_LIMIT;
+    out.for_people = false;
     spell_prefix(&out, result);
     append_word(&out, "");
     spell_parameters(&out, parameters, parameters_known ? "void" : "", stdarg_p(type));
@@ -224,7 +255,7 @@ static uint64_t hash_function(tree type, const vec<tree> &parameters, bool param
     uint64_t hash = hash_text(&out);
 
     if (!spelled.add(hash))
-        fprintf(facts_file, "type %#" PRIx64 " %.*s\n", hash, spelling_length, out.bytes);
+        fact_type(hash, out.bytes, spelling_length);
     return hash;
 }
 
@@ -248,7 +279,6 @@ uint64_t definition_type_hash(tree function)
 
     if (prototype_p(TREE_TYPE(function)))
         return function_type_hash(TREE_TYPE(function));
-    for (tree parameter = DECL_ARGUMENTS(function); parameter; parameter = DECL_CHAIN(parameter))
-        parameters.safe_push(DECL_ARG_TYPE(parameter));
+    list_parameters(function, &parameters);
     return hash_function(TREE_TYPE(function), parameters, true);
 }

@@ -16,8 +16,7 @@ static bool agrees(const struct signature *call, const struct signature *definit
 {
     struct error difference;
 
-    return call->type != 0 && call->type == definition->type &&
-           passes_alike(&call->arguments, &definition->arguments) &&
+    return passes_alike(&call->arguments, &definition->arguments) &&
            signature_fits(call, definition, &difference);
 }
 

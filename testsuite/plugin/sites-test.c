@@ -61,11 +61,9 @@ static void test_names(const struct compiled *unit)
     struct type_names names;
     struct error error;
     bool read = names_read(&unit->certified.object, &names, &error);
-    const char *spelling =
-        names_find(&names, signature_of(&unit->certified, "calls_pointer")->type);
+    const char *spelling = names_find(&names, signature_of(&unit->certified, "leaf")->type);
 
-    unit_check(read && spelling && strcmp(spelling, "int (int (*)(int))") == 0,
-               "a type is spelled as in C");
+    unit_check(read && spelling && strcmp(spelling, "int (int)") == 0, "a type is spelled as in C");
     names_free(&names);
 }
 

@@ -3,6 +3,7 @@
 #include "verifier/base/iberty.h"
 #include "verifier/cli/front.h"
 #include "verifier/cli/listing.h"
+#include "verifier/format/types-labels.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
 
@@ -38,12 +39,34 @@ static void make_names_plain(struct object *object, struct type_names *names, te
         make_plain(&type->spelling, copies);
 }
 
+/* The caller frees the list, whose texts are among the copies. */
+static const char **spell_declarations(const struct object *object, text_list *copies)
+{
+    const char **spellings = xcalloc(object->symbols.count, sizeof *spellings);
+    struct type_table table;
+    struct type_labels labels;
+    struct error ignored;
+
+    types_read(object, &table, &ignored);
+    labels_read(object, &table, &labels);
+    FOR_EACH (declaration, table.declarations) {
+        const char *spelling = labels.labels.items[declaration->label].spelling;
+
+        if (*spelling && !spellings[declaration->symbol]) {
+            spellings[declaration->symbol] = spelling;
+            make_plain(&spellings[declaration->symbol], copies);
+        }
+    }
+    labels_free(&labels);
+    types_free(&table);
+    return spellings;
+}
+
 static int dump_unit(const struct request *request, struct unit *unit, struct decoder *decoder)
 {
     struct type_names names;
-    struct listing listing = {
-        &unit->object, &unit->certificate, &unit->interface, &names, decoder, request->function,
-        stdout};
+    struct listing listing = {&unit->object, &unit->certificate, &unit->interface, &names,
+                              decoder,       request->function,  .output = stdout};
     const char *name = unit->name;
     text_list copies = {0};
     struct error error;
@@ -51,6 +74,7 @@ static int dump_unit(const struct request *request, struct unit *unit, struct de
 
     if (!names_read(&unit->object, &names, &error))
         status = complain("%s: %s", unit->name, error.text);
+    listing.declarations = spell_declarations(&unit->object, &copies);
     make_names_plain(&unit->object, &names, &copies);
     make_plain(&name, &copies);
     printf("%s:\n\n", name);
@@ -61,6 +85,7 @@ static int dump_unit(const struct request *request, struct unit *unit, struct de
     FOR_EACH (copy, copies)
         free(*copy);
     ARRAY_FREE(copies);
+    free(listing.declarations);
     names_free(&names);
     return status;
 }

@@ -33,11 +33,14 @@ static bool is_wanted(const struct listing *listing, uint32_t function)
            !strcmp(listing->only_function, listed_name(listing, function));
 }
 
-static void list_signature(const struct listing *listing, const struct signature *signature)
+static void list_signature(const struct listing *listing, uint32_t symbol,
+                           const struct signature *signature)
 {
     char *spelling = signature_spell(signature);
     const char *type = names_find(listing->names, signature->type);
 
+    if (!type && symbol != NO_INDEX)
+        type = listing->declarations[symbol];
     fputs(spelling, listing->output);
     if (type)
         fprintf(listing->output, "  /* %s */", type);
@@ -46,8 +49,10 @@ static void list_signature(const struct listing *listing, const struct signature
 
 static void list_heading(const struct listing *listing, uint32_t function)
 {
+    const struct checked_function *checked = &listing->interface->functions.items[function];
+
     fprintf(listing->output, "function %s ", listed_name(listing, function));
-    list_signature(listing, listing->interface->functions.items[function].signature);
+    list_signature(listing, checked->symbol, checked->signature);
     fputc('\n', listing->output);
 }
 
@@ -95,7 +100,7 @@ static void list_transfer(const struct listing *listing, const struct transfer *
             fprintf(output, "%s ", listing->object->symbols.items[callee->symbol].name);
         else if (callee->function != NO_INDEX)
             fprintf(output, "%s ", listed_name(listing, callee->function));
-        list_signature(listing, transfer->signature);
+        list_signature(listing, callee->symbol, transfer->signature);
     }
     if (transfer->jump && transfer->jump->kind == SITE_TABLE_JUMP)
         fprintf(output, "  ; table of %" PRIu32 " entries", transfer->jump->number);
@@ -203,7 +208,7 @@ static void list_obligations(const struct listing *listing)
             continue;
         fprintf(listing->output, "%s needs function %s ",
                 listed_name(listing, call->location.function), symbols[call->symbol].name);
-        list_signature(listing, call->signature);
+        list_signature(listing, call->symbol, call->signature);
         fputs(call->misaligned ? ", on a misaligned stack\n" : "\n", listing->output);
     }
     FOR_EACH (access, listing->interface->accesses)

@@ -16,6 +16,7 @@ struct listing {
     struct decoder *decoder;
     const char *only_function; /* or NULL */
     FILE *output;
+    const char **declarations; /* by symbol: how C spells it, or NULL */
 };
 
 /* Disassembly, with the type of each label. */

@@ -316,7 +316,7 @@ static void report(struct judge *judge, const struct candidate *candidate)
     if (candidate->function->symbol != NO_INDEX)
         complaint.callee =
             (struct binding){name, (struct unit *)candidate->unit,
-                             &candidate->unit->object.symbols.items[candidate->function->symbol]};
+                             .symbol = &candidate->unit->object.symbols.items[candidate->function->symbol]};
 
     struct finding *finding =
         judge_report(judge, complaint, "'%s' does not fit the call that its address reaches", name);

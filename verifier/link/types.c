@@ -5,6 +5,7 @@
 #include "verifier/link/types-compare.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* What a unit's code does with one of its symbols. */
 struct symbol_use {
@@ -43,6 +44,18 @@ static const char *at(const struct type_label *label)
     return *label->place ? " at " : "";
 }
 
+/* A function's type, from its declaration. The caller frees it. */
+static char *without_name(const char *declaration, const char *name)
+{
+    char *head = concat(name, "(", NULL);
+    const char *found = strstr(declaration, head);
+
+    free(head);
+    return found
+               ? xasprintf("%.*s%s", (int)(found - declaration), declaration, found + strlen(name))
+               : xstrdup(declaration);
+}
+
 void note_signature(struct finding *finding, const char *who, const char *role,
                     const struct unit *unit, uint32_t symbol, const struct signature *signature)
 {
@@ -56,16 +69,22 @@ void note_signature(struct finding *finding, const char *who, const char *role,
         labels_read(&unit->object, &table, &labels);
 
     const struct declaration *declaration = types_find(&table, symbol);
-    struct type_label label = {"", names_find(&labels.names, signature->type), ""};
-    char *machine = signature_spell(signature);
+    const char *hashed = names_find(&labels.names, signature->type);
+    struct type_label label = {"", hashed ? hashed : "", ""};
 
-    if (declaration && !label.spelling)
+    if (declaration && *labels.labels.items[declaration->label].spelling)
         label = labels.labels.items[declaration->label];
-    if (label.spelling && *label.spelling)
-        finding_note(finding, NOWHERE, "%s %s '%s'%s%s: %s", who, role, label.spelling, at(&label),
-                     label.place, machine);
+
+    char *machine = signature_spell(signature);
+    char *type =
+        without_name(label.spelling, declaration ? unit->object.symbols.items[symbol].name : "");
+
+    if (*type)
+        finding_note(finding, NOWHERE, "%s %s '%s': %s%s%s", who, role, type, machine,
+                     *label.place ? ", as declared at " : "", label.place);
     else
         finding_note(finding, NOWHERE, "%s %s %s", who, role, machine);
+    free(type);
     free(machine);
     labels_free(&labels);
     types_free(&table);
