@@ -282,6 +282,16 @@ static bool is_worth_describing(symtab_node *symbol)
                : symbol->referred_to_p();
 }
 
+static bool is_assigned(symtab_node *symbol)
+{
+    ipa_ref *use;
+
+    for (unsigned i = 0; symbol->iterate_referring(i, use); i++)
+        if (use->use == IPA_REF_STORE)
+            return true;
+    return false;
+}
+
 static uint64_t declared_type(writer *out, const symtab_node *symbol)
 {
     tree type = TREE_TYPE(symbol->decl);
@@ -300,8 +310,10 @@ static void write_declaration(writer *out, symtab_node *symbol)
     word &= -1U << DECLARATION_FLAG_BITS;
     if (defines(symbol))
         word |= DECLARATION_DEFINES;
-    if (DECL_WEAK(declaration) || (is_variable && DECL_COMMON(declaration)))
+    if (defines(symbol) && (DECL_WEAK(declaration) || (is_variable && DECL_COMMON(declaration))))
         word |= DECLARATION_YIELDS;
+    if (!defines(symbol) && is_assigned(symbol))
+        word |= DECLARATION_WRITES;
     if (is_variable && DECL_THREAD_LOCAL_P(declaration))
         word |= DECLARATION_THREAD_LOCAL;
     put_bytes(&out->bytes, &word, sizeof word);

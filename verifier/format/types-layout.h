@@ -39,7 +39,8 @@ enum node_form {
 
 enum declaration_flag {
     DECLARATION_DEFINES = 1 << 0,
-    DECLARATION_YIELDS = 1 << 1, /* it is weak or common */
+    DECLARATION_YIELDS = 1 << 1, /* of a definition: it is weak or common */
+    DECLARATION_WRITES = 1 << 1, /* of any other: the unit assigns to it */
     DECLARATION_THREAD_LOCAL = 1 << 2
 };
 

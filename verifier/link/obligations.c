@@ -1,7 +1,7 @@
 /* Reports what std/link.policy concludes of each obligation, and checks the entry points. */
-#include "verifier/format/names.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/rules-link.h"
+#include "verifier/link/types.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -92,23 +92,6 @@ static struct complaint about_call(const struct judge *judge, const struct call 
         .detail = call->obligation->symbol};
 }
 
-static void note_signature(struct finding *finding, const char *role, const struct unit *unit,
-                           const struct signature *signature)
-{
-    struct type_names names = {0};
-    struct error ignored;
-    char *machine = signature_spell(signature);
-
-    names_read(&unit->object, &names, &ignored);
-    const char *spelling = names_find(&names, signature->type);
-    if (spelling)
-        finding_note(finding, NOWHERE, "%s %s '%s': %s", unit->name, role, spelling, machine);
-    else
-        finding_note(finding, NOWHERE, "%s %s %s", unit->name, role, machine);
-    free(machine);
-    names_free(&names);
-}
-
 static void note_difference(struct judge *judge, struct finding *finding, const struct call *call,
                             uint32_t function)
 {
@@ -137,8 +120,10 @@ static void report_mismatch(struct judge *judge, const struct call *call)
     if (!finding)
         return;
     note_difference(judge, finding, call, function);
-    note_signature(finding, "calls it as", call->unit, call->obligation->signature);
-    note_signature(finding, "defines it as", definer, definition->signature);
+    note_signature(finding, call->unit->name, "calls it as", call->unit, call->obligation->symbol,
+                   call->obligation->signature);
+    note_signature(finding, definer->name, "defines it as", definer, definition->symbol,
+                   definition->signature);
     finding_note(finding, (struct site){definer, {definition->entry, function}},
                  "the definition is");
 }

@@ -7,7 +7,8 @@
 #include <string.h>
 
 enum {
-    WORD = 8
+    WORD = 8,
+    COLUMN_LIMIT = 63
 };
 
 /* A place in some unit's section, with no unit if it is unknown. */
@@ -153,6 +154,8 @@ static void try_function(struct following *following, const void *source, struct
 /* The bytes of the variable that an address lies in. */
 static struct span variable_around(struct address address)
 {
+    if (address.symbol && address.symbol->type == SYMBOL_DATA && address.symbol->size)
+        return (struct span){address.symbol->value, address.symbol->size};
     FOR_EACH (symbol, address.unit->object.symbols)
         if (symbol->type == SYMBOL_DATA && symbol->section == address.section &&
             symbol->value <= (uint64_t)address.offset &&
@@ -171,6 +174,69 @@ static bool holds_numbers(const struct section *section, struct span variable)
     return false;
 }
 
+static struct address address_in_word(struct following *following, struct unit *unit,
+                                      const struct relocation *word)
+{
+    return word->kind == RELOCATION_ABSOLUTE && word->size == WORD
+               ? address_of_symbol(following, unit, word->symbol, word->addend)
+               : (struct address){0};
+}
+
+/* How many of a table's addresses, in a hundred, are unlike the one `stride` bytes on. */
+static uint64_t irregularity(struct following *following, struct address start,
+                             struct span variable, uint32_t stride)
+{
+    const struct section *section = section_at(start);
+    uint64_t compared = 0, unlike = 0;
+    struct error ignored;
+
+    for (uint32_t i = section_relocations_from(section, variable.first);
+         i < section->relocations.count &&
+         section->relocations.items[i].offset - variable.first + stride < variable.count;
+         i++) {
+        const struct relocation *word = &section->relocations.items[i];
+        const struct relocation *next = section_relocation_at(section, word->offset + stride);
+
+        if (!next)
+            continue;
+
+        const struct checked_function *a =
+            function_at(address_in_word(following, start.unit, word));
+        const struct checked_function *b =
+            function_at(address_in_word(following, start.unit, next));
+
+        compared++;
+        unlike += !a || !b ? a != b
+                           : !fits_call(a->signature, b->signature, &ignored) ||
+                                 !fits_call(b->signature, a->signature, &ignored);
+    }
+    return compared ? (100 * unlike + compared - 1) / compared : 0;
+}
+
+/* The checker knows only the power of two in the size of a table's rows. The odd factor is taken
+   to be the one that makes its columns clearly the most regular. */
+static uint32_t row_size(struct following *following, struct address start, struct span variable,
+                         uint32_t stride)
+{
+    uint64_t least = irregularity(following, start, variable, stride);
+    uint32_t best = stride;
+
+    for (uint32_t factor = 3; factor <= COLUMN_LIMIT; factor += 2) {
+        uint32_t size = factor * stride;
+
+        if (variable.count % size || variable.count == size)
+            continue;
+
+        uint64_t found = irregularity(following, start, variable, size);
+
+        if (2 * found < least) {
+            least = found;
+            best = size;
+        }
+    }
+    return best;
+}
+
 static bool is_new_reading(struct following *following, struct reading reading)
 {
     void **slot = htab_find_slot(following->readings, &reading, INSERT);
@@ -187,6 +253,7 @@ static void try_table(struct following *following, struct unit *unit,
     struct address start = address_of_value(following, unit, load);
     const struct section *section = section_at(start);
     uint64_t reach = load->is_unbounded ? UINT32_MAX : (uint64_t)load->high - load->low;
+    uint32_t stride = load->stride;
     const void *reader =
         destination.calls->next || destination.calls->library_function || destination.call_count > 1
             ? (const void *)destination.calls
@@ -201,6 +268,7 @@ static void try_table(struct following *following, struct unit *unit,
         uint64_t rest = (uint64_t)variable.first + variable.count - 1 - start.offset;
 
         reach = reach < rest ? reach : rest;
+        stride = row_size(following, start, variable, stride < WORD ? WORD : stride);
         destination.is_doubtful |= holds_numbers(section, variable);
     }
     for (uint32_t i = section_relocations_from(section, start.offset);
@@ -210,9 +278,8 @@ static void try_table(struct following *following, struct unit *unit,
 
         if (distance > reach)
             break;
-        if (word->kind == RELOCATION_ABSOLUTE && word->size == WORD && distance % load->stride == 0)
-            try_function(following, word,
-                         address_of_symbol(following, start.unit, word->symbol, word->addend),
+        if (distance % stride == 0)
+            try_function(following, word, address_in_word(following, start.unit, word),
                          &destination);
     }
 }
@@ -314,9 +381,9 @@ static void report(struct judge *judge, const struct candidate *candidate)
         return;
     name = name ? name : "(unnamed)";
     if (candidate->function->symbol != NO_INDEX)
-        complaint.callee =
-            (struct binding){name, (struct unit *)candidate->unit,
-                             .symbol = &candidate->unit->object.symbols.items[candidate->function->symbol]};
+        complaint.callee = (struct binding){
+            name, (struct unit *)candidate->unit,
+            .symbol = &candidate->unit->object.symbols.items[candidate->function->symbol]};
 
     struct finding *finding =
         judge_report(judge, complaint, "'%s' does not fit the call that its address reaches", name);

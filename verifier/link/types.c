@@ -11,7 +11,7 @@
 struct symbol_use {
     const struct location *first; /* NULL if its code never names the symbol */
     const struct signature *call; /* of one call to it, or NULL */
-    bool has_result, is_accessed;
+    bool has_result, is_accessed, is_written;
 };
 
 struct linking {
@@ -285,8 +285,12 @@ static void list_uses(struct linking *linking)
         use->call = call->signature;
         use->has_result |= call->signature->results.registers || call->signature->x87_results;
     }
-    FOR_EACH (access, unit->interface.accesses)
-        note_use(linking, access->symbol, &access->location)->is_accessed = true;
+    FOR_EACH (access, unit->interface.accesses) {
+        struct symbol_use *use = note_use(linking, access->symbol, &access->location);
+
+        use->is_accessed = true;
+        use->is_written |= access->writes;
+    }
     FOR_EACH (reference, unit->interface.references)
         if (reference->symbol != NO_INDEX)
             note_use(linking, reference->symbol, &reference->location);
@@ -306,6 +310,29 @@ static bool has_misfit_call(const struct match *match)
     call.flags &= ~SIGNATURE_NORETURN;
     return !signature_fits(
         &call, match->units[DEFINER]->interface.functions.items[function].signature, &ignored);
+}
+
+/* The checker sees most such stores too, but cannot be sure of one with an unscaled index. */
+static void check_assignment(struct judge *judge, const struct match *match)
+{
+    const struct declaration *declaration = match->declarations[USER];
+    const struct symbol *symbol = match->definition.symbol;
+    const struct unit *definer = match->units[DEFINER];
+
+    if ((declaration->flags & (DECLARATION_DEFINES | DECLARATION_WRITES)) != DECLARATION_WRITES ||
+        match->use->is_written || !match->use->first || !symbol_in_section(symbol) ||
+        !definer->object.sections.items[symbol->section].readonly)
+        return;
+
+    struct complaint complaint = {.kind = FINDING_READONLY_STORE,
+                                  .severity = SEVERITY_VIOLATED,
+                                  .site = {match->units[USER], *match->use->first},
+                                  .detail = declaration->symbol};
+
+    finding_note(
+        judge_report(judge, complaint, "the read-only '%s' is written", match->definition.name),
+        NOWHERE, "%s defines it in %s", definer->name,
+        definer->object.sections.items[symbol->section].name);
 }
 
 /* A definition that lost to another matters only to code of its own unit that names it. */
@@ -333,6 +360,7 @@ static void check_declaration(struct linking *linking, const struct declaration 
     match.types[DEFINER] = types_of(linking, definer);
     match.declarations[USER] = declaration;
     match.declarations[DEFINER] = defined && defined->flags & DECLARATION_DEFINES ? defined : NULL;
+    check_assignment(linking->judge, &match);
     difference.severity = SEVERITY_VIOLATED;
     difference.context = WHOLE_DECLARATION;
     if (!(declared_type(&match, USER)->kind == SORT_FUNCTION

@@ -1,0 +1,3 @@
+int base = 2;
+
+long scale(long x) { return 3 * x; }
