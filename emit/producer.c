@@ -105,6 +105,13 @@ static enum exit_status judge_checked(struct producer *producer, struct unit *un
     struct verdict verdict;
 
     judge_one_unit(&producer->policy, unit, &verdict);
+    /* An unusual obligation needs the link rules, and without them it is a finding. */
+    if (verdict.findings.count && !producer->policy_loaded) {
+        verdict_free(&verdict);
+        if (!producer_load_policy(producer))
+            return STATUS_BAD_INPUT;
+        judge_one_unit(&producer->policy, unit, &verdict);
+    }
     judge_source_calls(&producer->policy, unit, &draft->source_calls, &verdict);
     FOR_EACH (finding, verdict.findings)
         if (!producer->enforce || is_probe(&producer->policy, unit->name))
