@@ -77,7 +77,9 @@ static struct contract_summary combine(struct contract_summary a, struct contrac
                                      .known = a.known || b.known,
                                      .standard = a.standard || b.standard,
                                      .variable = a.variable || b.variable,
-                                     .has_prototype = a.has_prototype || b.has_prototype,
+                                     .has_prototype =
+                                         a.known ? a.has_prototype && (b.has_prototype || !b.known)
+                                                 : b.has_prototype,
                                      .has_stack = a.has_stack || b.has_stack};
 }
 

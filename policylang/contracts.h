@@ -55,7 +55,8 @@ struct contract_summary {
     uint32_t stack;          /* bytes, if `has_stack` */
     uint8_t flags;           /* SIGNATURE_NORETURN and SIGNATURE_RETURNS_TWICE */
     bool known, standard;    /* some contract, or a standard one, has the name */
-    bool variable, has_prototype, has_stack;
+    bool has_prototype;      /* all of them have one, so the effects are known */
+    bool variable, has_stack;
 };
 
 struct contract_summary contract_summary(const struct policy *policy, const char *name);

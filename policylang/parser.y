@@ -55,7 +55,7 @@ static void yyerror(YYLTYPE *place, struct reader *reader, const char *message);
     int kind;
 }
 
-/* tokens.c counts on the order of these groups: classes, punctuation, keywords. */
+/* tokens.c counts on the order of these groups: classes, punctuation, and sorted keywords. */
 %token <word> NAME "a name" COMPOUND "a word" TYPEDEF_NAME "a type" BASIC_TYPE "a basic type"
 %token <word> QUALIFIER "a qualifier" TAG "a tag" NUMBER "a number" QUANTITY "a quantity"
 %token <word> CHARACTER "a character" STRING "a string" TEXT "a text in triple quotes"

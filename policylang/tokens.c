@@ -11,30 +11,70 @@ enum {
     LAST_KEYWORD = TOKEN_WRITES
 };
 
-static const char *const basic_types[] = {
-    "void",      "char",       "short",     "int",      "long",      "float",
-    "double",    "signed",     "unsigned",  "_Bool",    "_Complex",  "complex",
-    "__int128",  "_Float16",   "_Float32",  "_Float64", "_Float128", "_Float32x",
-    "_Float64x", "__float128", "__float80", NULL};
-static const char *const qualifiers[] = {"const",   "volatile",  "restrict", "__restrict",
-                                         "_Atomic", "_Nullable", "_Nonnull", "_Noreturn",
-                                         "extern",  "static",    "inline",   NULL};
-static const char *const tags[] = {"struct", "union", "enum", NULL};
+/* The words of C's declarations, sorted. */
+static const struct c_word {
+    const char *spelling;
+    int token;
+} c_words[] = {{"_Atomic", TOKEN_QUALIFIER},
+               {"_Bool", TOKEN_BASIC_TYPE},
+               {"_Complex", TOKEN_BASIC_TYPE},
+               {"_Float128", TOKEN_BASIC_TYPE},
+               {"_Float16", TOKEN_BASIC_TYPE},
+               {"_Float32", TOKEN_BASIC_TYPE},
+               {"_Float32x", TOKEN_BASIC_TYPE},
+               {"_Float64", TOKEN_BASIC_TYPE},
+               {"_Float64x", TOKEN_BASIC_TYPE},
+               {"_Nonnull", TOKEN_QUALIFIER},
+               {"_Noreturn", TOKEN_QUALIFIER},
+               {"_Nullable", TOKEN_QUALIFIER},
+               {"__float128", TOKEN_BASIC_TYPE},
+               {"__float80", TOKEN_BASIC_TYPE},
+               {"__int128", TOKEN_BASIC_TYPE},
+               {"__restrict", TOKEN_QUALIFIER},
+               {"char", TOKEN_BASIC_TYPE},
+               {"complex", TOKEN_BASIC_TYPE},
+               {"const", TOKEN_QUALIFIER},
+               {"double", TOKEN_BASIC_TYPE},
+               {"enum", TOKEN_TAG},
+               {"extern", TOKEN_QUALIFIER},
+               {"float", TOKEN_BASIC_TYPE},
+               {"inline", TOKEN_QUALIFIER},
+               {"int", TOKEN_BASIC_TYPE},
+               {"long", TOKEN_BASIC_TYPE},
+               {"restrict", TOKEN_QUALIFIER},
+               {"short", TOKEN_BASIC_TYPE},
+               {"signed", TOKEN_BASIC_TYPE},
+               {"static", TOKEN_QUALIFIER},
+               {"struct", TOKEN_TAG},
+               {"union", TOKEN_TAG},
+               {"unsigned", TOKEN_BASIC_TYPE},
+               {"void", TOKEN_BASIC_TYPE},
+               {"volatile", TOKEN_QUALIFIER}};
 
-static bool is_listed(const char *const *list, const char *name)
+static int compare_spellings(const char *a, const char *b)
 {
-    for (; *list; list++)
-        if (**list == *name && strcmp(*list, name) == 0)
-            return true;
-    return false;
+    return *a != *b ? *a - *b : strcmp(a, b);
 }
 
-static int token_spelt(const char *text, int first, int last)
+static int compare_to_c_word(const void *name, const void *word)
 {
-    for (int token = first; token <= last; token++)
-        if (*token_spelling(token) == *text && strcmp(token_spelling(token), text) == 0)
-            return token;
-    return TOKEN_POLICY_YYUNDEF;
+    return compare_spellings(name, ((const struct c_word *)word)->spelling);
+}
+
+static int keyword_spelt(const char *name)
+{
+    for (int low = FIRST_KEYWORD, high = LAST_KEYWORD + 1; low < high;) {
+        int middle = (low + high) / 2, order = compare_spellings(name, token_spelling(middle));
+        if (order == 0)
+            return middle;
+        if (order > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct c_word *word =
+        bsearch(name, c_words, COUNT_OF(c_words), sizeof *word, compare_to_c_word);
+    return word ? word->token : TOKEN_POLICY_YYUNDEF;
 }
 
 static bool is_letter(char letter)
@@ -109,10 +149,7 @@ static bool is_used_as_name(const struct reader *reader, int keyword)
 
 int reader_name_token(const struct reader *reader, const char *name)
 {
-    int token = is_listed(basic_types, name)  ? TOKEN_BASIC_TYPE
-                : is_listed(qualifiers, name) ? TOKEN_QUALIFIER
-                : is_listed(tags, name)       ? TOKEN_TAG
-                                              : token_spelt(name, FIRST_KEYWORD, LAST_KEYWORD);
+    int token = keyword_spelt(name);
 
     if (token != TOKEN_POLICY_YYUNDEF && reader_expects(reader, token) &&
         !(reader_expects(reader, TOKEN_NAME) && is_used_as_name(reader, token)))
@@ -141,9 +178,10 @@ static bool is_member_arrow(const struct reader *reader)
 
 int reader_punctuation_token(const struct reader *reader, const char *text)
 {
-    int token = token_spelt(text, FIRST_PUNCTUATION, FIRST_KEYWORD - 1);
-
-    return token == TOKEN_ARROW && is_member_arrow(reader) ? TOKEN_MEMBER_ARROW : token;
+    for (int token = FIRST_PUNCTUATION; token < FIRST_KEYWORD; token++)
+        if (compare_spellings(text, token_spelling(token)) == 0)
+            return token == TOKEN_ARROW && is_member_arrow(reader) ? TOKEN_MEMBER_ARROW : token;
+    return TOKEN_POLICY_YYUNDEF;
 }
 
 /* Syntax errors */
