@@ -1,7 +1,7 @@
 /* The policy language's tokens, and the loop that hands them to the parser. What the parser expects
    decides how a word is cut: `a-b` is one name in `deny a-b`, and a subtraction in `assert a-b`. */
 %option reentrant prefix="policy_yy" extra-type="struct reader *"
-%option noyywrap nounput noinput nodefault never-interactive warn 8bit
+%option noyywrap nounput noinput nodefault never-interactive warn 8bit full ecs
 %x IN_COMPOUND IN_QUANTITY
 
 %{
