@@ -165,6 +165,11 @@ static void check_recursions_start(struct rule_set *set)
 
 bool rule_set_finish(struct rule_set *set)
 {
+    /* An object may yet join an archive, and then answer to that name too. */
+    for (uint32_t i = 0; i < set->meanings.count; i++)
+        set->theory.predicates.items[i].is_fixed =
+            set->meanings.items[i].role == ROLE_CONSTANT &&
+            rule_set_column(set, i, 0)->type != COLUMN_OBJECT;
     theory_stratify(&set->theory);
     for (uint32_t i = 0; i < set->meanings.count && set->error_count < POLICY_MAX_MISTAKES; i++) {
         if (set->meanings.items[i].role == ROLE_CONSTANT)

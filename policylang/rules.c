@@ -187,7 +187,6 @@ static struct atom membership(struct draft *draft, const struct argument *consta
         set, (struct meaning){.role = ROLE_CONSTANT, .name = constant->word, .constant = constant},
         1);
 
-    set->theory.predicates.items[predicate].is_fixed = true;
     set->meanings.items[predicate].first_slot = draft->variables[variable].slot;
     return (struct atom){ATOM_HOLDS, predicate, 1, {variable}};
 }

@@ -27,32 +27,40 @@ bool is_unchecked_function(struct binding binding)
 
 static trait_set expectations(const struct call_obligation *call)
 {
-    const struct signature *expected = call->signature;
+    unsigned flags = call->signature->flags & (SIGNATURE_NORETURN | SIGNATURE_RETURNS_TWICE);
 
-    return when(true, TRAIT_CALL) | when(call->misaligned, TRAIT_MISALIGNED) |
-           when(expected->flags & SIGNATURE_NORETURN, TRAIT_EXPECTS_NO_RETURN) |
-           when(expected->flags & SIGNATURE_RETURNS_TWICE, TRAIT_EXPECTS_SECOND_RETURN);
+    if (!flags && !call->misaligned)
+        return 0;
+    return when(call->misaligned, TRAIT_MISALIGNED) |
+           when(flags & SIGNATURE_NORETURN, TRAIT_EXPECTS_NO_RETURN) |
+           when(flags & SIGNATURE_RETURNS_TWICE, TRAIT_EXPECTS_SECOND_RETURN);
 }
 
 static trait_set checked_traits(struct judge *judge, const struct call_obligation *call,
                                 const struct unit *unit, uint32_t function)
 {
     const struct checked_function *callee = &unit->interface.functions.items[function];
-    struct signature definition = *callee->signature;
-    bool overdraws = definition.stack_bytes > call->stack_bytes;
-    trait_set traits = when(true, TRAIT_CHECKED) | when(overdraws, TRAIT_OVERDRAWS);
+    const struct signature *definition = callee->signature;
+    trait_set traits = when(true, TRAIT_CHECKED);
+    struct signature stopping;
     struct error ignored;
 
+    if (call->misaligned)
+        traits |= when(definition->flags & SIGNATURE_ALIGNED, TRAIT_ASSUMES_ALIGNMENT);
+    if (definition->stack_bytes > call->stack_bytes)
+        traits |= when(true, TRAIT_OVERDRAWS) |
+                  when(call->tail && call->signature->flags & SIGNATURE_UNTYPED,
+                       TRAIT_PASSES_ARGUMENTS_ON);
     if (call->signature->flags & SIGNATURE_NORETURN) {
-        traits |= when(callee->halts, TRAIT_HALTS) | when(definition.flags & SIGNATURE_NORETURN ||
+        traits |= when(callee->halts, TRAIT_HALTS) | when(definition->flags & SIGNATURE_NORETURN ||
                                                               never_returns(judge, unit, function),
                                                           TRAIT_STOPS);
-        definition.flags |= SIGNATURE_NORETURN; /* the rules decide that */
+        /* The rules decide whether it returns. */
+        stopping = *definition;
+        stopping.flags |= SIGNATURE_NORETURN;
+        definition = &stopping;
     }
-    return traits | when(!signature_fits(call->signature, &definition, &ignored), TRAIT_DISAGREE) |
-           when(call->misaligned && definition.flags & SIGNATURE_ALIGNED, TRAIT_ASSUMES_ALIGNMENT) |
-           when(overdraws && call->tail && call->signature->flags & SIGNATURE_UNTYPED,
-                TRAIT_PASSES_ARGUMENTS_ON);
+    return traits | when(!signature_fits(call->signature, definition, &ignored), TRAIT_DISAGREE);
 }
 
 static trait_set unchecked_traits(const struct policy *policy, const struct call_obligation *call,
@@ -76,7 +84,7 @@ trait_set call_traits(struct judge *judge, const struct call_obligation *call,
 {
     const struct policy *policy = judge->program->policy;
     uint32_t function = binding_function(callee);
-    trait_set traits = expectations(call);
+    trait_set traits = when(true, TRAIT_CALL) | expectations(call);
 
     if (!callee.symbol)
         traits |= when(true, TRAIT_MISSING) | when(link_is_partial(judge), TRAIT_YET_TO_COME);

@@ -43,6 +43,18 @@ static bool is_constant_of(const struct rules *rules, uint32_t predicate, enum c
            rule_set_column(&rules->set, predicate, 0)->type == type;
 }
 
+/* An ordering can tell apart what lies on each side of a number. */
+static void add_nearby_numbers(struct facts *facts, struct relation *values)
+{
+    RELATION_ADD(values, number_term(facts, 0));
+    for (uint32_t i = values->terms.count; i--;) {
+        int64_t number = term_number(facts, values->terms.items[i]);
+
+        RELATION_ADD(values, number_term(facts, number - (number > INT64_MIN)));
+        RELATION_ADD(values, number_term(facts, number + (number < INT64_MAX)));
+    }
+}
+
 /* Every value in this column that a rule could tell from the others. */
 static void list_values(struct rules *rules, enum fact fact, unsigned column,
                         struct relation *values)
@@ -51,7 +63,6 @@ static void list_values(struct rules *rules, enum fact fact, unsigned column,
     enum column_type type = (enum column_type)program_facts.items[fact].columns[column];
     const struct certify_relation *known = facts_get(facts, fact);
 
-    RELATION_ADD(values, type == COLUMN_NUMBER ? number_term(facts, INT64_MAX) : 0);
     if (type == COLUMN_CODE) {
         add_rows(values, facts_get(facts, FACT_FUNCTION));
         add_rows(values, facts_get(facts, FACT_VARIABLE));
@@ -61,9 +72,11 @@ static void list_values(struct rules *rules, enum fact fact, unsigned column,
         for (uint32_t i = 0; i < rules->set.meanings.count; i++)
             if (is_constant_of(rules, i, type))
                 add_rows(values, constant_terms(rules, i));
-        if (type == COLUMN_NUMBER)
-            RELATION_ADD(values, number_term(facts, 0));
     }
+    if (type == COLUMN_NUMBER)
+        add_nearby_numbers(facts, values);
+    else
+        RELATION_ADD(values, 0);
     relation_finish(values, 1);
 }
 

@@ -135,8 +135,10 @@ static bool compares(const struct join *join, const struct atom *atom)
     const struct logic_source *source = &join->solver->source;
     uint32_t left = join->values[atom->variables[0]], right = join->values[atom->variables[1]];
 
-    if (atom->kind == ATOM_EQUAL || atom->kind == ATOM_UNEQUAL)
-        return (left == right) == (atom->kind == ATOM_EQUAL);
+    if (atom->kind == ATOM_EQUAL)
+        return left == right;
+    if (atom->kind == ATOM_UNEQUAL)
+        return left != right || !left;
     int64_t low = source->number(source->context, left);
     int64_t high = source->number(source->context, right);
     return atom->kind == ATOM_LESS ? low < high : low <= high;

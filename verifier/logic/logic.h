@@ -13,6 +13,8 @@ enum view {
     VIEW_COUNT
 };
 
+/* In possible facts, the term 0 stands for any number of unknown things, so it may differ from
+ * itself. */
 struct rows {
     const uint32_t *terms; /* count * arity of them */
     uint32_t count;
