@@ -7,10 +7,11 @@
 /* Before the current function is optimised. */
 void layout_uses_collect(void);
 
-/* There is an object of the type, so the unit relies on its size and on its members'. */
-void layout_uses_add_object(tree type);
+/* One that the unit defines. */
+void layout_uses_add_variable(tree variable);
 
 bool layout_is_used(tree type);
+bool layout_member_is_used(tree field);
 
 /* Whether the unit allocates, copies or indexes objects of the type. */
 bool layout_size_is_used(tree type);

@@ -7,9 +7,12 @@
 #include "passes/types.h"
 #include "verifier/format/types-layout.h"
 
+/* Small types are described whole. In large ones, what the unit does not use is not worth its
+ * bytes. */
 enum {
-    /* Past this many bytes, a structure that the unit does not use is not worth describing. */
-    GENEROUS_BYTES = 96
+    GENEROUS_BYTES = 64,  /* of the block, for the structures that parameters point to */
+    GENEROUS_MEMBERS = 6, /* of a structure, for what its members hold */
+    SMALL_STRUCTURE = 16  /* bytes */
 };
 
 typedef auto_vec<char> byte_list;
@@ -23,6 +26,7 @@ struct writer {
     auto_vec<node> nodes;
     hash_map<int_hash<uintptr_t, 0>, unsigned> numbers;
     byte_list bytes, labels;
+    bool is_thrifty = false; /* in the node that is being written */
 };
 
 static void put_bytes(byte_list *out, const void *bytes, size_t size)
@@ -145,7 +149,7 @@ static bool is_as_good_as_opaque(writer *out, tree type)
         return false;
     if (!TYPE_FIELDS(type) || !DECL_CHAIN(TYPE_FIELDS(type)))
         return !layout_size_is_used(type);
-    return out->bytes.length() >= GENEROUS_BYTES && !out->numbers.get(key_of({type, false}));
+    return out->is_thrifty && !out->numbers.get(key_of({type, false}));
 }
 
 static uint64_t reference(writer *out, tree type)
@@ -193,15 +197,29 @@ static void write_function(writer *out, tree function)
     }
 }
 
+static uint64_t member_reference(writer *out, tree field, tree type, uint64_t *known_size)
+{
+    if (out->is_thrifty && !layout_member_is_used(field)) {
+        if (POINTER_TYPE_P(type))
+            return reference(out, ptr_type_node);
+        if (RECORD_OR_UNION_TYPE_P(type) && size_of(type) > SMALL_STRUCTURE) {
+            *known_size = 0;
+            return node_reference(out, {type, true});
+        }
+    }
+    return reference(out, type);
+}
+
 /* Returns where it ends. */
 static uint64_t write_member(writer *out, tree field, uint64_t previous_end)
 {
     tree type = DECL_BIT_FIELD_TYPE(field) ? DECL_BIT_FIELD_TYPE(field) : TREE_TYPE(field);
-    uint64_t offset = int_bit_position(field), member = reference(out, type);
+    uint64_t offset = int_bit_position(field), size = size_of(type);
+    uint64_t member = member_reference(out, field, type, &size);
     uint64_t width = tree_fits_uhwi_p(DECL_SIZE(field)) ? tree_to_uhwi(DECL_SIZE(field)) : 0;
     uint64_t grain = size_of(has_elements(type) ? TREE_TYPE(type) : type);
 
-    if (offset != usual_member_offset(previous_end, grain) || width != 8 * size_of(type) ||
+    if (offset != usual_member_offset(previous_end, grain) || width != 8 * size ||
         member == MEMBER_IS_PLACED) {
         put_number(&out->bytes, MEMBER_IS_PLACED);
         put_number(&out->bytes, offset);
@@ -234,6 +252,7 @@ static void write_aggregate(writer *out, tree type)
         put_bytes(&out->bytes, &set, sizeof(uint16_t));
         put_bytes(&out->bytes, &order, sizeof(uint16_t));
     }
+    out->is_thrifty = fields.length() > GENEROUS_MEMBERS;
     for (tree field : fields)
         end = write_member(out, field, is_struct ? end : 0);
 }
@@ -242,6 +261,7 @@ static void write_node(writer *out, node next)
 {
     tree type = next.type;
 
+    out->is_thrifty = out->bytes.length() >= GENEROUS_BYTES;
     if (next.is_opaque) {
         put_head(out, FORM_OPAQUE, label_aggregate(out, type));
     } else if (POINTER_TYPE_P(type)) {
@@ -359,7 +379,7 @@ void layouts_describe(void)
     FOR_EACH_SYMBOL(symbol)
     {
         if (VAR_P(symbol->decl) && defines(symbol))
-            layout_uses_add_object(TREE_TYPE(symbol->decl));
+            layout_uses_add_variable(symbol->decl);
         if (is_worth_describing(symbol))
             symbols.safe_push(symbol);
     }

@@ -130,6 +130,12 @@ static uint64_t filler_size(const struct layouts *layouts, enum side side, const
     return type->kind == SORT_ARRAY && element->kind == SORT_INTEGER ? element->size : 0;
 }
 
+/* A union may hold anything, and nothing is known of an opaque member but its size. */
+static bool holds_anything(const struct type_node *type)
+{
+    return type->kind == SORT_UNION || type->kind == SORT_OPAQUE;
+}
+
 /* A header may stand in for a private structure with a union, or with bytes or words enough. */
 static bool is_storage(const struct layouts *layouts, enum side side)
 {
@@ -152,16 +158,17 @@ static bool skip_filler(struct layouts *layouts, enum side side)
         &layouts->comparer->leaves[!side].items[layouts->comparer->leaves[!side].count - 1];
     const struct leaf *first = leaf;
     uint64_t end = filler->member.offset + filler->member.width;
-    bool is_union = side_type(layouts->comparer, side, filler->member.type)->kind == SORT_UNION;
+    bool is_open = holds_anything(side_type(layouts->comparer, side, filler->member.type));
 
-    if (!(is_union || filler_size(layouts, side, filler)) ||
+    if (!(is_open || filler_size(layouts, side, filler)) ||
         leaf->member.offset != filler->member.offset)
         return false;
-    while (leaf < last && leaf->member.offset + leaf->member.width < end)
+    while (leaf < last && leaf[1].member.offset < end)
         leaf++;
-    if (leaf == first || leaf->member.offset + leaf->member.width != end)
+    if (leaf == first || leaf->member.offset + leaf->member.width > end ||
+        (!is_open && leaf->member.offset + leaf->member.width != end))
         return false;
-    if (!is_union)
+    if (!is_open)
         comparer_differ(layouts->comparer, SEVERITY_WARNING, context_at(layouts),
                         "an array %s is several members %s",
                         side == USER ? "here" : "in the definition",
@@ -220,8 +227,8 @@ static void compare_leaves(struct layouts *layouts, const struct leaf *used,
     if (ours->kind == SORT_INTEGER && theirs->kind == SORT_INTEGER)
         return;
     if (ours->kind != theirs->kind &&
-        (ours->kind == SORT_UNION || theirs->kind == SORT_UNION ||
-         filler_size(layouts, USER, used) == 1 || filler_size(layouts, DEFINER, defined) == 1))
+        (holds_anything(ours) || holds_anything(theirs) || filler_size(layouts, USER, used) == 1 ||
+         filler_size(layouts, DEFINER, defined) == 1))
         comparer->identical = false;
     else
         comparer_add(comparer, pair);
