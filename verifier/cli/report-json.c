@@ -49,11 +49,13 @@ json_t *summary_of(const struct verdict *verdict)
     const struct tally *tally = &verdict->tally;
     enum exit_status status = verdict_status(verdict);
     bool accepted = status == STATUS_ACCEPTED;
-    json_t *imports = json_array();
+    json_t *imports = json_array(), *conclusions = json_array();
 
     FOR_EACH (name, verdict->imports)
         json_array_append_new(imports, string_of(plain_text(*name)));
-    return json_pack("{ss si ss? ss* s{sI sI sI} so sI si so s{sI sI} s{sI sI} sI sI so}",
+    for (uint32_t i = 0; accepted && i < verdict->conclusions.count; i++)
+        json_array_append_new(conclusions, string_of(plain_text(verdict->conclusions.items[i])));
+    return json_pack("{ss si ss? ss* s{sI sI sI} so sI si so s{sI sI} s{sI sI} sI sI so so}",
                      "verdict", outcomes[status], "status", status, "level",
                      accepted ? LEVEL_NAME : NULL, "limit", accepted ? LEVEL_LIMIT : NULL,
                      "checked", "objects", tally->objects, "functions", tally->functions,
@@ -61,7 +63,8 @@ json_t *summary_of(const struct verdict *verdict)
                      "linked", tally->linked, "guarded", 0, "open", class_counts(tally->open),
                      "trusted", "inputs", tally->trusted_inputs, "uses", tally->trusted_uses,
                      "toolchain", "inputs", tally->toolchain_inputs, "uses", tally->toolchain_uses,
-                     "waived", tally->waived, "warned", tally->warned, "imports", imports);
+                     "waived", tally->waived, "warned", tally->warned, "imports", imports,
+                     "conclusions", conclusions);
 }
 
 json_t *notes_of(const struct finding *finding)

@@ -148,6 +148,12 @@ void print_summary(const struct verdict *verdict)
     fputs("  proved:  ", stdout);
     print_classes(tally->proved);
     printf(", and %" PRIu64 " use%s of symbols\n", tally->linked, plural(tally->linked));
+    for (uint32_t i = 0;
+         verdict_status(verdict) == STATUS_ACCEPTED && i < verdict->conclusions.count; i++) {
+        char *plain = plain_text(verdict->conclusions.items[i]);
+        printf("           %s\n", plain);
+        free(plain);
+    }
     fputs("  guarded: 0 sites\n  open:    ", stdout);
     print_classes(tally->open);
     printf("\n  trusted: %" PRIu64 " input%s by the policy, with %" PRIu64 " use%s; %" PRIu64

@@ -112,6 +112,9 @@ void verdict_free(struct verdict *verdict)
     }
     FOR_EACH (name, verdict->imports)
         free(*name);
+    FOR_EACH (text, verdict->conclusions)
+        free(*text);
+    ARRAY_FREE(verdict->conclusions);
     ARRAY_FREE(verdict->findings);
     ARRAY_FREE(verdict->imports);
 }

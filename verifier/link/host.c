@@ -303,6 +303,19 @@ __attribute__((format(printf, 3, 4))) static void note(struct certify_host *publ
     free(text);
 }
 
+__attribute__((format(printf, 2, 3))) static void conclude(struct certify_host *public,
+                                                           const char *format, ...)
+{
+    struct host *host = host_of(public);
+    va_list arguments;
+
+    if (!expect(host, format, "conclude") || host->left_out)
+        return;
+    va_start(arguments, format);
+    *ARRAY_PUSH(host->judge->verdict->conclusions) = xvasprintf(format, arguments);
+    va_end(arguments);
+}
+
 static hashval_t hash_key(const void *key)
 {
     return iterative_hash(&key, sizeof key, 0);
@@ -327,7 +340,8 @@ void host_open(struct host *host, struct search *search, const struct statement 
                                      .reach = get_reach,
                                      .reached = get_reached,
                                      .report = report,
-                                     .note = note},
+                                     .note = note,
+                                     .conclude = conclude},
                           .told = {.subject_count = statement->subjects.count,
                                    .subjects = subjects,
                                    .limit = statement->limit,

@@ -109,6 +109,9 @@ struct certify_host {
     /* Joins the latest finding, unless its report was false. `site` may be 0. */
     __attribute__((format(printf, 3, 4))) void (*note)(struct certify_host *, certify_term site,
                                                        const char *format, ...);
+    /* Says what was proved, in the summary of `certify check`. */
+    __attribute__((format(printf, 2, 3))) void (*conclude)(struct certify_host *,
+                                                           const char *format, ...);
 };
 
 struct certify_module {

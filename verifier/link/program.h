@@ -60,6 +60,7 @@ enum link_kind {
 struct link_options {
     enum link_kind kind;
     bool probe;        /* a build system's question to the toolchain */
+    bool binds_now;    /* -z now */
     name_list exports; /* of the linked file */
     name_list entries; /* symbols that the loader runs */
     name_list wrapped;

@@ -37,7 +37,8 @@ struct tally {
 struct verdict {
     ARRAY(struct finding) findings;
     struct tally tally;
-    ARRAY(char *) imports; /* what checked code uses and nothing defines; sorted */
+    ARRAY(char *) imports;     /* what checked code uses and nothing defines; sorted */
+    ARRAY(char *) conclusions; /* what modules say that they proved */
 };
 
 /* The program's units must have been checked. The verdict points into them and the policy. */
