@@ -56,6 +56,32 @@ bool check_function(struct checker *c, uint32_t index)
     return true;
 }
 
+/* An allocation's size may have been clamped by a conditional move. A second walk looks for that,
+   and only its depths are kept, if it finds nothing wrong. */
+static void bound_allocations(struct checker *c, uint32_t index)
+{
+    struct interface *interface = c->interface, scratch = {.instruction_count = 0};
+    struct checked_function *function = &interface->functions.items[index];
+    uint64_t work = c->graph.work;
+    uint32_t first_finding = c->first_finding;
+
+    c->interface = &scratch;
+    c->machine.follows_clamps = true;
+    walk_function(c, &c->code.certificate->functions.items[index], index);
+    c->machine.follows_clamps = false;
+    c->interface = interface;
+    if (c->stack.bytes != STACK_UNBOUNDED &&
+        scratch.call_sites.count == function->call_sites.count) {
+        function->stack = c->stack;
+        for (uint32_t i = 0; i < scratch.call_sites.count; i++)
+            interface->call_sites.items[function->call_sites.first + i].depth =
+                scratch.call_sites.items[i].depth;
+    }
+    c->first_finding = first_finding;
+    c->graph.work = work;
+    interface_free(&scratch);
+}
+
 static void check_code(struct checker *c)
 {
     if (!check_records(c))
@@ -71,6 +97,8 @@ static void check_code(struct checker *c)
         function->stack = c->stack;
         function->references.count = c->interface->references.count - function->references.first;
         function->halts = code_contains(&c->code, function->entry) && graph_halts(&c->graph);
+        if (function->stack.bytes == STACK_UNBOUNDED && !function->stack.is_lost)
+            bound_allocations(c, i);
     }
     check_entries(c);
     check_unreached_bytes(c);

@@ -1,9 +1,9 @@
 /* Which module verifies each kind of statement. */
 #include "verifier/link/host.h"
 
-extern const struct certify_module denied_calls_module, denied_instructions_module,
-    denied_open_module, denied_capabilities_module, permitted_capabilities_module, rule_module,
-    site_module;
+extern const struct certify_module denied_calls_module, stack_bound_module,
+    denied_instructions_module, denied_open_module, denied_capabilities_module,
+    permitted_capabilities_module, rule_module, site_module;
 
 static const struct builtin_module modules[] = {
     {STATEMENT_DENY_CALL, &denied_calls_module, FINDING_UNSEEN_CALLS,
@@ -16,6 +16,7 @@ static const struct builtin_module modules[] = {
     {STATEMENT_PERMIT_ONLY, &permitted_capabilities_module, FINDING_UNSEEN_CAPABILITIES,
      NEEDS_IMPORTS | NEEDS_CODE},
     {STATEMENT_DENY_FACT, &rule_module, FINDING_UNSEEN_FACTS, 0},
+    {STATEMENT_REQUIRE_STACK, &stack_bound_module, FINDING_STACK_UNSEEN, 0},
     {STATEMENT_MODULE, &site_module, FINDING_MODULE_OBJECTS, 0},
 };
 
