@@ -105,6 +105,8 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
                fail(parser->error, "the linker plugin %s is not supported: it could add code",
                     value);
     case ROLE_KEYWORD:
+        if (strcmp(value, "now") == 0 || strcmp(value, "lazy") == 0)
+            command->link.binds_now = strcmp(value, "now") == 0;
         return strncmp(value, "call-nop=", strlen("call-nop=")) != 0 ||
                fail(parser->error, "-z %s is not supported: it puts a byte of its own in code",
                     value);

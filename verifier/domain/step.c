@@ -149,6 +149,12 @@ static void write_narrow(struct machine *m, unsigned operand, unsigned size, str
 {
     bool clears = size == 4 || operand >= GPR_COUNT;
 
+    /* GCC spells `and $-256, %rsp` as `mov $0, %spl`. */
+    if (operand == GPR_RSP && size == 1 && value_equal(value, value_constant(0), size)) {
+        assign(m, operand,
+               value_operate(m, UOP_AND, read_whole(m, operand), value_constant(-256), 8));
+        return;
+    }
     if (!clears) {
         /* `xor %eax, %eax; sete %al` leaves the upper bytes zero. */
         struct value old = m->state->reg[operand];

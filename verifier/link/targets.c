@@ -196,7 +196,7 @@ uint32_t loader_vertex(struct targets *targets, const struct unit *unit, uint32_
 {
     const struct program *program = targets->facts->judge->program;
 
-    if ((!unit->within && program->options.binds_now) || !is_dynamic(targets, unit, symbol))
+    if ((unit->within ? unit->within->file.binds_now : program->options.binds_now) || !is_dynamic(targets, unit, symbol))
         return NOTHING_VERTEX;
 
     struct binding binding = bound(targets, unit, symbol);

@@ -157,6 +157,7 @@ static bool take_settings(struct dynamic_reader *reader)
 
     file->symbolic =
         file->is_program || reader->present[TAG_SYMBOLIC] || values[TAG_FLAGS] & DF_SYMBOLIC;
+    file->binds_now = values[TAG_FLAGS] & DF_BIND_NOW;
     file->text_relocations = reader->present[TAG_TEXTREL] || values[TAG_FLAGS] & DF_TEXTREL;
     return take_address(reader, TAG_INIT, &file->init) &&
            take_address(reader, TAG_FINI, &file->fini) &&

@@ -59,6 +59,7 @@ struct linked_file {
     struct stretch dynamic, relro, frame_index, tls;
     uint64_t tls_file_size, tls_alignment;
     bool executable_stack, text_relocations;
+    bool binds_now;
     bool symbolic; /* it looks for each symbol in itself first */
 
     uint64_t init, fini, plt_got, tls_plt, tls_got; /* 0 if there is none */
