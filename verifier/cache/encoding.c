@@ -20,6 +20,11 @@
     LIST(places, no_pointers)            \
     LIST(targets, no_pointers)
 
+#define TYPE_TABLE_MEMBERS(LIST, VALUE) \
+    LIST(types, no_pointers)            \
+    LIST(members, no_pointers)          \
+    LIST(declarations, no_pointers)
+
 #define INTERFACE_MEMBERS(LIST, VALUE) \
     LIST(functions, code_function)     \
     LIST(findings, code_finding)       \
@@ -193,10 +198,17 @@ static void code_finding(struct coder *coder, struct code_finding *finding)
     }
 }
 
+static void code_type_table(struct coder *coder, struct type_table *whole)
+{
+    REQUIRE_ALL_LISTED(TYPE_TABLE_MEMBERS, DECLARE(blocks));
+    TYPE_TABLE_MEMBERS(CODE_LIST, CODE_VALUE)
+}
+
 static void code_certificate(struct coder *coder, struct certificate *whole)
 {
-    REQUIRE_ALL_LISTED(CERTIFICATE_MEMBERS);
+    REQUIRE_ALL_LISTED(CERTIFICATE_MEMBERS, DECLARE(types));
     CERTIFICATE_MEMBERS(CODE_LIST, CODE_VALUE)
+    code_type_table(coder, &whole->types);
     coder->certificate = whole;
 }
 

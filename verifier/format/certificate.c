@@ -153,6 +153,14 @@ enum certificate_status certificate_read(const struct object *object,
     return status;
 }
 
+void certificate_add_types(const struct object *object, struct certificate *certificate)
+{
+    struct error ignored;
+
+    types_read(object, &certificate->types, &ignored);
+    ARRAY_FREE(certificate->types.blocks);
+}
+
 void certificate_free(struct certificate *certificate)
 {
     ARRAY_FREE(certificate->records);
@@ -165,4 +173,5 @@ void certificate_free(struct certificate *certificate)
     ARRAY_FREE(certificate->labels);
     ARRAY_FREE(certificate->places);
     ARRAY_FREE(certificate->targets);
+    types_free(&certificate->types);
 }

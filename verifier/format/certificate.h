@@ -5,7 +5,7 @@
 #define CERTIFY_FORMAT_CERTIFICATE_H
 
 #include "verifier/format/signature.h"
-#include "verifier/object/object.h"
+#include "verifier/format/types.h"
 
 enum {
     CERTIFICATE_VERSION = 1
@@ -137,6 +137,8 @@ struct certificate {
     ARRAY(struct label_type) labels;
     ARRAY(struct typed_place) places;
     ARRAY(struct position) targets;
+    /* Empty unless certificate_add_types has read them. It has no blocks. */
+    struct type_table types;
 };
 
 enum certificate_status {
@@ -148,6 +150,9 @@ enum certificate_status {
 
 enum certificate_status certificate_read(const struct object *object,
                                          struct certificate *certificate, struct error *error);
+
+/* Reads the C types ahead of the link, which is left to report any fault in them. */
+void certificate_add_types(const struct object *object, struct certificate *certificate);
 void certificate_free(struct certificate *certificate);
 
 /* Hashes more bytes into a digest, which starts as 0. */

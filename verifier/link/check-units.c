@@ -49,6 +49,7 @@ static bool check_unit(struct worker *worker, struct unit *unit)
         refuse(unit, is_absent ? NULL : &error);
         return false;
     }
+    certificate_add_types(&unit->object, &unit->certificate);
     if (!worker->decoder)
         worker->decoder = decoder_create(X86_MODE_64);
     unit->unreadable =

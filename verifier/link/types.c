@@ -382,7 +382,10 @@ static uint64_t read_all_types(struct linking *linking)
                                       .site = whole_unit(unit)};
         struct error error;
 
-        if (unit->standing == STANDING_CHECKED && !types_read(&unit->object, &types->table, &error))
+        if (unit->standing == STANDING_CHECKED && unit->certificate.types.types.count)
+            types->table = unit->certificate.types;
+        else if (unit->standing == STANDING_CHECKED &&
+                 !types_read(&unit->object, &types->table, &error))
             finding_note(judge_report(linking->judge, complaint, "%s",
                                       finding_descriptions[complaint.kind].message),
                          NOWHERE, "%s", error.text);
@@ -412,7 +415,8 @@ static void check_declarations(struct judge *judge)
     }
     comparer_close(&linking.comparer);
     FOR_EACH (unit, judge->program->units)
-        types_free(&types_of(&linking, unit)->table);
+        if (!unit->certificate.types.types.count)
+            types_free(&types_of(&linking, unit)->table);
     free(linking.units);
     ARRAY_FREE(linking.uses);
 }
