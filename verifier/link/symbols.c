@@ -322,6 +322,7 @@ static void enter_library(struct symbol_table *table, struct program *program,
     symbols_resolve_library(library->symbols, program, library);
     mark_loader_entry(library, library->manifest.init, library->file.init);
     mark_loader_entry(library, library->manifest.fini, library->file.fini);
+    mark_loader_entry(library, library->manifest.entry, library->file.entry);
     FOR_EACH (name, library->exports) {
         struct global *own = intern(library->symbols, name->key);
 
