@@ -408,6 +408,7 @@ static void check_declarations(struct judge *judge)
             continue;
         linking.user = unit;
         list_uses(&linking);
+        symbols_prefetch(unit);
         comparer_set_user(&linking.comparer, types);
         FOR_EACH (declaration, types->table.declarations)
             if (!linking.is_exhausted)
