@@ -123,7 +123,12 @@ static void note_difference(struct finding *finding, const struct match *match,
     struct type_labels labels[SIDES];
 
     for (enum side side = USER; side < SIDES; side++) {
-        labels_read(&match->units[side]->object, &match->types[side]->table, &labels[side]);
+        struct type_table whole; /* with its blocks */
+        struct error ignored;
+
+        types_read(&match->units[side]->object, &whole, &ignored);
+        labels_read(&match->units[side]->object, &whole, &labels[side]);
+        types_free(&whole);
         note_declaration(finding, match->units[side], match->declarations[side],
                          labels[side].labels.items);
     }
