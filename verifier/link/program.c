@@ -6,7 +6,6 @@
 #include "verifier/link/contents.h"
 #include "verifier/link/toolchain.h"
 
-#include <fnmatch.h>
 #include <sodium.h>
 #include <string.h>
 #include <strings.h>
@@ -16,35 +15,13 @@ enum {
     UNITS_SLOW_TO_FREE = 64
 };
 
-static const char *without_leading_dots(const char *path)
-{
-    while (path[0] == '.' && path[1] == '/')
-        path += 1 + strspn(path + 1, "/");
-    return path;
-}
-
-/* A relative glob matches the end of a path, since the linker's paths are often absolute. */
-static bool path_matches(const char *glob, const char *path)
-{
-    if (!strchr(glob, '/'))
-        return fnmatch(glob, lbasename(path), 0) == 0;
-    glob = without_leading_dots(glob);
-    while (fnmatch(glob, path, 0) != 0) {
-        path = strchr(path, '/');
-        if (!path || glob[0] == '/')
-            return false;
-        path++;
-    }
-    return true;
-}
-
 static bool library_matches(const struct unit *unit, const char *glob)
 {
     const struct contents *library = unit->within;
     char *own = unit->member ? xasprintf("%s(%s)", unit->path, unit->member) : NULL;
-    bool matches = path_matches(glob, library->path) ||
-                   (library->file.soname && path_matches(glob, library->file.soname)) ||
-                   path_matches(glob, unit->name) || (own && path_matches(glob, own));
+    bool matches = glob_matches_path(glob, library->path) ||
+                   (library->file.soname && glob_matches_path(glob, library->file.soname)) ||
+                   glob_matches_path(glob, unit->name) || (own && glob_matches_path(glob, own));
 
     free(own);
     return matches;
@@ -52,10 +29,11 @@ static bool library_matches(const struct unit *unit, const char *glob)
 
 bool unit_matches(const struct unit *unit, const char *glob)
 {
-    if (path_matches(glob, unit->path) || (unit->within && library_matches(unit, glob)) ||
-        (unit->library.soname && path_matches(glob, unit->library.soname)))
+    if (glob_matches_path(glob, unit->path) || (unit->within && library_matches(unit, glob)) ||
+        (unit->library.soname && glob_matches_path(glob, unit->library.soname)))
         return true;
-    return unit->member && (path_matches(glob, unit->member) || path_matches(glob, unit->name));
+    return unit->member &&
+           (glob_matches_path(glob, unit->member) || glob_matches_path(glob, unit->name));
 }
 
 bool unit_has_code(const struct unit *unit)
