@@ -1,5 +1,8 @@
 #include "passes/inlining.h"
 
+#include <bversion.h>
+#include <debug.h>
+
 /* GCC flags what it inlines, but if that is a clone, the flag does not reach the original. */
 static hash_set<int_hash<int, -1>> inlined_sources;
 
@@ -36,4 +39,21 @@ tree inlined_body(tree block)
             return block;
     }
     return NULL_TREE;
+}
+
+static bool is_not_inlined_body(const_tree block)
+{
+    return !inlined_function_outer_scope_p(block);
+}
+
+/* Later versions keep them anyway. */
+void inlining_keep_bodies(void)
+{
+    static gcc_debug_hooks hooks;
+
+    if (BUILDING_GCC_MAJOR >= 12 || debug_hooks != &do_nothing_debug_hooks)
+        return;
+    hooks = *debug_hooks;
+    hooks.ignore_block = is_not_inlined_body;
+    debug_hooks = &hooks;
 }

@@ -13,4 +13,7 @@ bool was_inlined(tree function);
 /* The nearest block, from `block` outwards, that is the body of an inlined function; or NULL. */
 tree inlined_body(tree block);
 
+/* Keeps those blocks from now on, even if no debug information needs them. */
+void inlining_keep_bodies(void);
+
 #endif

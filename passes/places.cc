@@ -1,10 +1,13 @@
 #include "passes/places.h"
 
+#include "passes/inlining.h"
+
 static vec<place> places;
 static bool started;
 
 void places_start(void)
 {
+    inlining_keep_bodies();
     started = true;
 }
 

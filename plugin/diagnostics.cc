@@ -81,18 +81,25 @@ static void make_warnings_errors(bool errors)
 #endif
 }
 
+/* GCC 11 takes the inlining stack from an expression, and not from the location. */
+static bool diagnose(bool is_error, location_t location, const char *text)
+{
+#if BUILDING_GCC_MAJOR < 12
+#define FORMAT "%K%s", build1_loc(location, NOP_EXPR, void_type_node, void_node), text
+#else
+#define FORMAT "%s", text
+#endif
+    if (is_error)
+        error_at(location, FORMAT);
+    return is_error || warning_at(location, 0, FORMAT);
+}
+
 /* False if nothing was shown. -Werror has no say: only the policy decides what fails a build. */
 static bool show(const message_fields *message, location_t location)
 {
-    const char *text = message->text[FIELD_TEXT];
-
-    if (message->kind == MESSAGE_ERROR) {
-        error_at(location, "%s", text);
-        return true;
-    }
     make_warnings_errors(false);
 
-    bool shown = warning_at(location, 0, "%s", text);
+    bool shown = diagnose(message->kind == MESSAGE_ERROR, location, message->text[FIELD_TEXT]);
 
     make_warnings_errors(warnings_are_errors);
     return shown;
