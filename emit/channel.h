@@ -21,7 +21,7 @@ enum message {
 enum diagnostic_field {
     FIELD_TEXT,
     FIELD_SYMBOL, /* the function or variable that it is in */
-    FIELD_PLACE,  /* the plugin's number for it */
+    FIELD_PLACE,  /* the plugin's number for it; in a variable, how many addresses come before */
     FIELD_FILE,   /* of the policy, instead of those two */
     FIELD_LINE,
     FIELD_COLUMN, /* in bytes, from 1 */

@@ -79,6 +79,27 @@ static void list_labels(struct sender *sender, const struct object *placed)
     ARRAY_SORT(sender->labels, compare_labels);
 }
 
+static const struct symbol *symbol_around(struct site site)
+{
+    struct position at = site.location.position;
+
+    FOR_EACH (symbol, site.unit->object.symbols)
+        if (symbol->section == at.section && at.offset - symbol->value < symbol->size)
+            return symbol;
+    return NULL;
+}
+
+static uint32_t place_in_variable(struct site site)
+{
+    const struct symbol *variable = symbol_around(site);
+    struct position at = site.location.position;
+    const struct section *section = &site.unit->object.sections.items[at.section];
+
+    return variable ? section_relocations_from(section, at.offset) -
+                          section_relocations_from(section, variable->value)
+                    : NO_INDEX;
+}
+
 /* NO_INDEX if there is none. */
 static uint32_t place_of(const struct sender *sender, struct site site)
 {
@@ -89,6 +110,8 @@ static uint32_t place_of(const struct sender *sender, struct site site)
         return NO_INDEX;
     if (at.section == NO_INDEX)
         return source_call_place(at);
+    if (!site.unit->object.sections.items[at.section].code)
+        return place_in_variable(site);
     for (uint32_t high = sender->labels.count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
         if (position_compare(sender->labels.items[middle].end, at) <= 0)
@@ -104,14 +127,9 @@ static uint32_t place_of(const struct sender *sender, struct site site)
 static const char *symbol_of(struct site site)
 {
     const char *function = site_function_name(site);
-    struct position at = site.location.position;
+    const struct symbol *symbol = function || !site.unit ? NULL : symbol_around(site);
 
-    if (function || !site.unit)
-        return function ? function : "";
-    FOR_EACH (symbol, site.unit->object.symbols)
-        if (symbol->section == at.section && at.offset - symbol->value < symbol->size)
-            return symbol->name;
-    return "";
+    return function ? function : symbol ? symbol->name : "";
 }
 
 /* GCC would show the line as it is. */
@@ -171,6 +189,17 @@ static void send_note(const struct sender *sender, const struct note *note)
     free(text);
 }
 
+static void send_address(const struct sender *sender, struct site site)
+{
+    struct whereabouts where = locate_site(site);
+    char *text = where.address ? concat("this is at ", where.address, NULL) : NULL;
+
+    if (text)
+        send_note(sender, &(struct note){.text = text});
+    free(text);
+    whereabouts_free(&where);
+}
+
 /* These are found at a function's entry, but its first instruction is not to blame. */
 static bool is_about_function(const struct finding *finding)
 {
@@ -198,6 +227,7 @@ static void send_finding(const struct sender *sender, const struct finding *find
     free(text);
     FOR_EACH (note, finding->notes)
         send_note(sender, note);
+    send_address(sender, finding->site);
     if ((text = repeats_text(finding)))
         send_note(sender, &(struct note){.text = text});
     if (finding->kind != FINDING_POLICY)

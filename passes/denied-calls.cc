@@ -25,12 +25,9 @@ static const char *source_name(tree function)
 /* The policy's copy of its name, or NULL. */
 static const char *denied_name(tree function)
 {
-    const char *name = source_name(function);
+    const denial *found = site_policy.denials.get(source_name(function));
 
-    for (const denial &denial : site_policy.denials)
-        if (strcmp(denial.name, name) == 0)
-            return denial.name;
-    return NULL;
+    return found ? found->name : NULL;
 }
 
 static tree remember_builtin(tree *node, int *, void *)
@@ -54,10 +51,9 @@ void denied_calls_remember(tree function)
 
 static bool may_call(const char *caller, const char *callee)
 {
-    for (const denial &denial : site_policy.denials)
-        for (const char *excused : denial.excused)
-            if (strcmp(denial.name, callee) == 0 && strcmp(excused, caller) == 0)
-                return true;
+    for (const char *excused : site_policy.denials.get(callee)->excused)
+        if (strcmp(excused, caller) == 0)
+            return true;
     return strcmp(caller, callee) == 0;
 }
 

@@ -11,7 +11,7 @@ struct denial {
 };
 
 struct compiled_policy {
-    vec<denial> denials; /* a name may recur */
+    hash_map<nofree_string_hash, denial> denials; /* by name */
 };
 
 extern compiled_policy site_policy;

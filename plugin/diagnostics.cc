@@ -24,14 +24,29 @@ static bool read_message(FILE *channel, message_fields *message)
     return message->kind != EOF;
 }
 
-static location_t locate_in_policy(const message_fields *message)
+/* Line 0 stands for the whole file. */
+static location_t locate_in_file(const char *file, unsigned line, unsigned column)
 {
-    unsigned line = atoi(message->text[FIELD_LINE]), column = atoi(message->text[FIELD_COLUMN]);
-
-    linemap_add(line_table, line_table->depth ? LC_RENAME : LC_ENTER, false,
-                xstrdup(message->text[FIELD_FILE]), line);
+    linemap_add(line_table, line_table->depth ? LC_RENAME : LC_ENTER, false, xstrdup(file), line);
     linemap_line_start(line_table, line, column + 1);
     return linemap_position_for_column(line_table, column);
+}
+
+static tree count_down_addresses(tree *node, int *enter, void *left)
+{
+    if (TREE_CODE(*node) != ADDR_EXPR)
+        return NULL_TREE;
+    *enter = false;
+    return (*(long *)left)-- == 0 ? *node : NULL_TREE;
+}
+
+static location_t locate_in_variable(tree variable, long addresses_before)
+{
+    tree address =
+        walk_tree(&DECL_INITIAL(variable), count_down_addresses, &addresses_before, NULL);
+
+    return address && EXPR_HAS_LOCATION(address) ? EXPR_LOCATION(address)
+                                                 : DECL_SOURCE_LOCATION(variable);
 }
 
 /* Code from a system header's macro or wrapper is shown where the programmer used that. */
@@ -62,14 +77,17 @@ static place locate(const message_fields *message)
     tree declaration = declaration_named(message->text[FIELD_SYMBOL]);
 
     if (*message->text[FIELD_FILE])
-        return {locate_in_policy(message), NULL_TREE, 0};
+        return {locate_in_file(message->text[FIELD_FILE], atoi(message->text[FIELD_LINE]),
+                               atoi(message->text[FIELD_COLUMN])),
+                NULL_TREE, 0};
     if (!declaration)
         return {};
+    if (VAR_P(declaration))
+        return {locate_in_variable(declaration, *number ? atol(number) : -1), NULL_TREE, 0};
     if (found && found->function == declaration &&
         LOCATION_LOCUS(found->location) > BUILTINS_LOCATION)
         return {in_users_code(found->location), declaration, 0};
-    return {DECL_SOURCE_LOCATION(declaration),
-            TREE_CODE(declaration) == FUNCTION_DECL ? declaration : NULL_TREE, 0};
+    return {DECL_SOURCE_LOCATION(declaration), declaration, 0};
 }
 
 static void make_warnings_errors(bool errors)
@@ -111,6 +129,8 @@ static bool report_finding(FILE *channel, message_fields *message)
     auto_diagnostic_group group;
     place where = locate(message);
 
+    if (where.location == UNKNOWN_LOCATION)
+        where.location = locate_in_file(main_input_filename, 0, 0);
     current_function_decl = where.function;
 
     bool shown = show(message, where.location);

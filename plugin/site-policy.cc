@@ -14,15 +14,19 @@ static void (*finish_front_end)(void);
 
 static void receive_policy(FILE *channel)
 {
+    denial *last = NULL;
+
     for (int kind; (kind = getc(channel)) != EOF && kind != MESSAGE_POLICY_END;) {
         const char *word = read_field(channel);
 
-        if (kind == MESSAGE_FILE)
+        if (kind == MESSAGE_FILE) {
             dependencies_add(word);
-        else if (kind == MESSAGE_DENIED)
-            site_policy.denials.safe_push({word, vNULL});
-        else if (kind == MESSAGE_EXCUSED)
-            site_policy.denials.last().excused.safe_push(word);
+        } else if (kind == MESSAGE_DENIED) {
+            last = &site_policy.denials.get_or_insert(word);
+            last->name = word;
+        } else if (kind == MESSAGE_EXCUSED && last) {
+            last->excused.safe_push(word);
+        }
     }
 }
 
