@@ -14,16 +14,18 @@
 int plugin_is_GPL_compatible;
 
 /* GCC's own check also compares how it was configured, and so fails on a compiler that was moved.
- */
+   Another GCC may have none of the functions that report an error. */
 static void require_version(const plugin_gcc_version *running)
 {
-    if (strcmp(running->basever, gcc_version.basever) != 0 ||
-        strcmp(running->datestamp, gcc_version.datestamp) != 0)
-        fatal_error(UNKNOWN_LOCATION,
-                    "the certify plugin was built for GCC %s (%s), but this is GCC %s (%s); "
-                    "build certify again with this compiler",
-                    gcc_version.basever, gcc_version.datestamp, running->basever,
-                    running->datestamp);
+    if (strcmp(running->basever, gcc_version.basever) == 0 &&
+        strcmp(running->datestamp, gcc_version.datestamp) == 0)
+        return;
+    fprintf(
+        stderr,
+        "%s: fatal error: the certify plugin was built for GCC %s (%s), but this is GCC %s (%s); "
+        "build certify again with this compiler\n",
+        progname, gcc_version.basever, gcc_version.datestamp, running->basever, running->datestamp);
+    exit(FATAL_EXIT_CODE);
 }
 
 /* Returns the policy's path, or NULL. */
