@@ -56,7 +56,7 @@ static void note_what_it_is(struct finding *finding, struct binding binding)
 
     if (section && section->code)
         finding_note(finding, NOWHERE, "%s defines '%s' in its code, but no function starts there",
-                     binding.unit->name, binding.name);
+                     definer_name(binding), binding.name);
     else
         finding_note(finding, NOWHERE, "%s defines '%s' as %s", definer_name(binding), binding.name,
                      binding.symbol->section == SECTION_ABSOLUTE &&

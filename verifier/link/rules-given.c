@@ -155,8 +155,9 @@ static bool find_possible(struct rules *rules, uint32_t predicate,
     if (some_unseen && predicate < FACT_COUNT && is_about_a_body(predicate) &&
         !add_unseen_rows(rules, predicate, possible))
         return false;
-    if (some_unseen && (predicate == FACT_FUNCTION || predicate == FACT_FOREIGN ||
-                        (is_constant_of(rules, predicate, COLUMN_CODE) && !certain->count)))
+    if (some_unseen &&
+        (predicate == FACT_FUNCTION || predicate == FACT_FOREIGN || predicate == FACT_UNSEEN ||
+         (is_constant_of(rules, predicate, COLUMN_CODE) && !certain->count)))
         RELATION_ADD(possible, 0);
     if (possible->terms.count)
         add_rows(possible, certain);

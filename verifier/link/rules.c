@@ -28,6 +28,8 @@ static int64_t give_number(void *pass, uint32_t term)
 static struct rows without_exceptions(struct pass *pass, struct rows rows, unsigned arity)
 {
     const struct certify_relation *excepted = pass->question->excepted;
+    const struct certify_relation *unseen = facts_get(pass->rules->judge->facts, FACT_UNSEEN);
+    bool some_unseen = false;
     uint32_t node_count = pass->rules->judge->facts->nodes.all.count, count = 0;
     bool *is_excepted = xcalloc(node_count, sizeof *is_excepted);
     certify_term *kept = *ARRAY_PUSH(pass->kept) =
@@ -35,9 +37,11 @@ static struct rows without_exceptions(struct pass *pass, struct rows rows, unsig
 
     for (uint32_t i = 0; i < excepted->count; i++)
         is_excepted[term_index(excepted->rows[i])] = true;
+    for (uint32_t i = 0; i < unseen->count; i++)
+        some_unseen |= !is_excepted[term_index(unseen->rows[i])];
     for (uint32_t i = 0; i < rows.count; i++) {
         const certify_term *row = rows.terms + (size_t)i * arity;
-        bool is_kept = true;
+        bool is_kept = row[0] || some_unseen;
 
         for (unsigned column = 0; column < arity; column++)
             is_kept &= term_kind(row[column]) != TERM_CODE || !is_excepted[term_index(row[column])];
@@ -53,8 +57,9 @@ static bool give(void *context, uint32_t predicate, enum view view, struct rows 
 {
     struct pass *pass = context;
     const struct certify_relation *excepted = pass->question->excepted;
+    bool is_exact = predicate == FACT_FOREIGN || predicate == FACT_UNSEEN; /* even of the term 0 */
 
-    if (!rules_give(pass->rules, predicate, view, rows))
+    if (!rules_give(pass->rules, predicate, is_exact ? pass->view : view, rows))
         return false;
     if (view == pass->view && excepted && excepted->count)
         *rows = without_exceptions(pass, *rows,
@@ -112,7 +117,17 @@ static int answers_equal(const void *a, const void *b)
     return memcmp(a, b, LOGIC_MAX_ARITY * sizeof(certify_term)) == 0;
 }
 
-static void tell_answers(struct pass *pass, const struct solver *solver, struct rows rows)
+static bool is_vague(const certify_term *row, unsigned arity)
+{
+    for (unsigned column = 0; column < arity; column++)
+        if (!row[column])
+            return true;
+    return false;
+}
+
+/* Tells either the answers that have an unknown term, or the others. */
+static void tell_answers(struct pass *pass, const struct solver *solver, struct rows rows,
+                         bool vague)
 {
     const struct question *question = pass->question;
     unsigned arity = pass->rules->set.theory.predicates.items[pass->goal].arity;
@@ -126,7 +141,7 @@ static void tell_answers(struct pass *pass, const struct solver *solver, struct 
             .subject = arity ? row[0] : 0,
             .others = pass->told_count + 1 == question->limit ? rows.count - i - 1 : 0};
 
-        if (!is_new_answer(pass, row))
+        if (is_vague(row, arity) != vague || !is_new_answer(pass, row))
             continue;
         solver_prove(solver, i, lines < MAX_PROOF_LINES ? UINT32_MAX : 1, &proof);
         lines += proof.lines.count;
@@ -144,7 +159,7 @@ static bool tell_certain_answers(struct pass *pass)
     struct rows rows;
     bool is_complete = solver_ask(solver, pass->goal, VIEW_CERTAIN, distinct_columns(pass), &rows);
 
-    tell_answers(pass, solver, rows);
+    tell_answers(pass, solver, rows, false);
     close_pass(pass, solver);
     return is_complete;
 }
@@ -161,7 +176,9 @@ static bool tell_all_answers(struct pass *pass)
         is_complete &= tell_certain_answers(pass);
     possible.told_count = pass->told_count;
     if (is_complete && (!pass->told_count || pass->question->wants_all))
-        tell_answers(&possible, solver, rows);
+        tell_answers(&possible, solver, rows, false);
+    if (is_complete && !possible.told_count)
+        tell_answers(&possible, solver, rows, true);
     close_pass(&possible, solver);
     return is_complete;
 }

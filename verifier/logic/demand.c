@@ -85,7 +85,7 @@ static column_set spare_columns(const struct inquiry *inquiry, column_set idle)
 static struct premise make_filter(const struct inquiry *inquiry, struct cluster cluster,
                                   column_set columns)
 {
-    struct premise filter = {.atom = {ATOM_HOLDS, NO_INDEX}, .is_filter = true};
+    struct premise filter = {.atom.predicate = NO_INDEX, .is_filter = true};
     struct instance projection = {.number = NO_INDEX};
 
     for (; columns; columns &= columns - 1) {
