@@ -117,7 +117,8 @@ static int compare_locations(const void *a, const void *b)
 }
 
 capability_set call_uses(struct call_index *index, const struct policy *policy,
-                         const struct unit *unit, struct location location, const char *callee)
+                         const struct unit *unit, struct location location, uint32_t symbol,
+                         const char *callee)
 {
     capability_set uses = 0;
 
@@ -136,7 +137,7 @@ capability_set call_uses(struct call_index *index, const struct policy *policy,
         call--;
     for (const struct call_site *end = index->calls.items + index->calls.count;
          call < end && compare_locations(call, &location) == 0; call++)
-        uses |= site_uses(policy, unit, call, callee);
+        uses |= call->symbol == symbol ? site_uses(policy, unit, call, callee) : ALL_CAPABILITIES;
     return uses;
 }
 

@@ -10,9 +10,11 @@ struct call_index {
     ARRAY(struct call_site) calls;
 };
 
-/* What the call at `location` uses, by the contracts of `callee`. */
+/* What the mention of `symbol` at `location` uses, by the contracts of `callee`. Unless it is a
+   call, through the GOT or not, the address may be called with any arguments. */
 capability_set call_uses(struct call_index *index, const struct policy *policy,
-                         const struct unit *unit, struct location location, const char *callee);
+                         const struct unit *unit, struct location location, uint32_t symbol,
+                         const char *callee);
 
 void call_index_free(struct call_index *index);
 

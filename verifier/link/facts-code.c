@@ -1,4 +1,5 @@
 /* The facts about what code holds, and about code that cannot be seen. */
+#include "verifier/link/contents.h"
 #include "verifier/link/facts.h"
 #include "verifier/link/reach.h"
 #include "verifier/link/toolchain.h"
@@ -85,8 +86,9 @@ PROVIDER(UNSEEN_AT)
         if (!unseen[edge->to] || edge->symbol == NO_INDEX)
             continue;
         const struct unit *unit = node_numbered(reach->nodes, edge->from)->unit;
-        bool is_null = link_kind_of(facts->judge) == LINK_EXECUTABLE &&
-                       !node_numbered(reach->nodes, edge->to)->unit &&
+        bool in_program = link_kind_of(facts->judge) == LINK_EXECUTABLE ||
+                          (unit->within && unit->within->file.is_program);
+        bool is_null = in_program && !node_numbered(reach->nodes, edge->to)->unit &&
                        unit->object.symbols.items[edge->symbol].binding == BINDING_WEAK;
         if (!is_null)
             RELATION_ADD(relation, code_term(edge->from), code_term(edge->to),

@@ -6,10 +6,10 @@
 /* The toolchain's own entry points only lead to the program's. */
 static void add_entry(struct facts *facts, uint32_t number, struct relation *relation)
 {
-    const struct unit *unit =
-        number == NO_INDEX ? NULL : node_numbered(&facts->nodes, number)->unit;
+    const struct node *node = number == NO_INDEX ? NULL : node_numbered(&facts->nodes, number);
 
-    if (unit && unit->standing != STANDING_TOOLCHAIN)
+    if (node &&
+        (node->unit ? node->unit->standing != STANDING_TOOLCHAIN : node->kind == NODE_GATHERED))
         RELATION_ADD(relation, code_term(number));
 }
 

@@ -121,7 +121,6 @@ static void add_use(struct facts *facts, struct use use, struct relation *relati
                          site_term(facts, unit, use.location), use.means, use.reason);
 }
 
-/* An address that is taken may be called with any arguments. */
 static void add_foreign_uses(struct facts *facts, struct relation *relation)
 {
     struct grant *grants = list_grants(facts);
@@ -134,10 +133,11 @@ static void add_foreign_uses(struct facts *facts, struct relation *relation)
         struct grant grant = grants[target->index];
         struct use use = {edge->from, edge->location, grant.possibly, code_term(edge->to),
                           grant.reason};
-        if (grant.depends_on_call && edge->kind == EDGE_CALL)
-            use.capabilities &= call_uses(&calls, facts->judge->program->policy,
-                                          node_numbered(&facts->nodes, edge->from)->unit,
-                                          edge->location, node_name(&facts->nodes, edge->to));
+        if (grant.depends_on_call)
+            use.capabilities &=
+                call_uses(&calls, facts->judge->program->policy,
+                          node_numbered(&facts->nodes, edge->from)->unit, edge->location,
+                          edge->symbol, node_name(&facts->nodes, edge->to));
         add_use(facts, use, relation);
     }
     call_index_free(&calls);

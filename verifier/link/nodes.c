@@ -161,8 +161,7 @@ uint32_t gathered_node(const struct nodes *nodes, const char *section)
     return found ? found->node : NO_INDEX;
 }
 
-/* The linker's __start_NAME and __stop_NAME lead into every section of that name. */
-static uint32_t mark_node(struct nodes *nodes, const char *mark)
+uint32_t mark_node(struct nodes *nodes, const char *mark)
 {
     const char *section = strncmp(mark, "__start_", 8) == 0  ? mark + 8
                           : strncmp(mark, "__stop_", 7) == 0 ? mark + 7

@@ -56,6 +56,8 @@ uint32_t function_node(const struct nodes *nodes, const struct unit *unit, uint3
 uint32_t node_at(struct nodes *nodes, const struct unit *unit, struct position at);
 uint32_t binding_node(struct nodes *nodes, struct binding binding);
 uint32_t open_site_node(struct nodes *nodes, const struct unit *unit, const struct open_site *site);
+/* The linker's __start_NAME and __stop_NAME lead into every section of that name. */
+uint32_t mark_node(struct nodes *nodes, const char *mark);
 /* NO_INDEX too if nothing has asked for the bounds of the sections with this name. */
 uint32_t gathered_node(const struct nodes *nodes, const char *section);
 

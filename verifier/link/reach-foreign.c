@@ -47,6 +47,20 @@ static void add_file_edges(struct reach *reach, const struct unit *unit)
     }
 }
 
+/* A static glibc runs all that lies between __start___libc_atexit and its end, for instance. */
+static void add_gathered_entries(struct reach *reach, const struct unit *unit)
+{
+    FOR_EACH (symbol, unit->object.symbols) {
+        uint32_t node =
+            symbol->section == SECTION_UNDEFINED ? mark_node(reach->nodes, symbol->name) : NO_INDEX;
+        if (node == NO_INDEX)
+            continue;
+        *ARRAY_PUSH(reach->loader_entries) = node;
+        reach_add_plain_edge(reach, EDGE_CALLBACK, function_node(reach->nodes, unit, NO_INDEX),
+                             node);
+    }
+}
+
 /* `certify check` is seldom given the C library. */
 static void add_absent_toolchain_edges(struct reach *reach)
 {
@@ -60,15 +74,35 @@ static void add_absent_toolchain_edges(struct reach *reach)
     }
 }
 
-static void join_to_file(struct reach *reach, uint32_t number)
+/* A static C library's members call each other by name, so any of those calls may be replaced. */
+static void list_replaced_calls(struct nodes *nodes, const struct unit *unit, node_list *replaced)
+{
+    const struct program *program = nodes->symbols->program;
+
+    for (uint32_t i = 0; i < unit->object.symbols.count; i++) {
+        const struct global *global = unit->globals[i];
+        if (global && global->definition.unit &&
+            global->definition.unit->standing != STANDING_TOOLCHAIN &&
+            !is_entry_point(program, global->key) &&
+            !policy_toolchain_has(program->policy, TOOLCHAIN_REPLACEABLE, global->key))
+            *ARRAY_PUSH(*replaced) = binding_node(nodes, global->definition);
+    }
+}
+
+/* A leaf runs no allocator and no hook. */
+static void join_to_file(struct reach *reach, uint32_t number, const node_list *replaced_calls)
 {
     const struct policy *policy = reach->nodes->symbols->program->policy;
     struct binding binding = node_binding(reach->nodes, node_numbered(reach->nodes, number));
     uint32_t inside =
         binding.unit ? function_node(reach->nodes, binding.unit, NO_INDEX) : TOOLCHAIN_NODE;
 
-    if (inside != TOOLCHAIN_NODE || !policy_toolchain_has(policy, TOOLCHAIN_LEAVES, binding.name))
+    if ((binding.unit && binding.unit->standing != STANDING_TOOLCHAIN) ||
+        !policy_toolchain_has(policy, TOOLCHAIN_LEAVES, binding.name))
         reach_add_plain_edge(reach, EDGE_PART, number, inside);
+    else if (inside != TOOLCHAIN_NODE)
+        FOR_EACH (node, *replaced_calls)
+            reach_add_plain_edge(reach, EDGE_CALLBACK, number, *node);
 }
 
 /* What nothing calls may still be an entry point or a scope, and be judged by its contract. */
@@ -91,17 +125,54 @@ static void number_uncalled(struct nodes *nodes)
     }
 }
 
+/* The function that a word of a table points to. One with no name goes by the table's. */
+static struct binding tabled_function(const struct nodes *nodes, struct unit *unit,
+                                      const struct section *table, const struct relocation *word)
+{
+    const struct symbol *base = &unit->object.symbols.items[word->symbol];
+    struct binding binding = {.name = table->name, .unit = unit, .symbol = base};
+
+    if (base->type != SYMBOL_SECTION)
+        return symbols_bind(nodes->symbols, unit, word->symbol);
+    FOR_EACH (symbol, unit->object.symbols)
+        if (symbol->type == SYMBOL_FUNCTION && symbol->section == base->section &&
+            symbol->value == (uint64_t)word->addend)
+            binding = (struct binding){.name = symbol->name, .unit = unit, .symbol = symbol};
+    return binding;
+}
+
+void trusted_constructors(struct nodes *nodes, struct unit *unit, node_list *found)
+{
+    FOR_EACH (section, unit->object.sections) {
+        if (!section->called_by_loader || unit->standing != STANDING_TRUSTED)
+            continue;
+        FOR_EACH (word, section->relocations) {
+            uint32_t node = binding_node(nodes, tabled_function(nodes, unit, section, word));
+            if (node != NO_INDEX)
+                *ARRAY_PUSH(*found) = node;
+        }
+    }
+}
+
 void reach_add_foreign_edges(struct reach *reach)
 {
     const struct program *program = reach->nodes->symbols->program;
+    node_list replaced_calls = {0};
 
     number_uncalled(reach->nodes);
-    FOR_EACH (unit, program->units)
+    FOR_EACH (unit, program->units) {
         if (unit->standing == STANDING_TOOLCHAIN || unit->standing == STANDING_TRUSTED)
             add_file_edges(reach, unit);
+        if (unit->standing != STANDING_CHECKED && unit->kind == UNIT_OBJECT)
+            add_gathered_entries(reach, unit);
+        if (unit->standing == STANDING_TOOLCHAIN && unit->kind == UNIT_OBJECT)
+            list_replaced_calls(reach->nodes, unit, &replaced_calls);
+        trusted_constructors(reach->nodes, unit, &reach->loader_entries);
+    }
     if (program->options.kind == LINK_FILES)
         add_absent_toolchain_edges(reach);
     for (uint32_t i = 0; i < reach->nodes->all.count; i++)
         if (node_numbered(reach->nodes, i)->kind == NODE_FOREIGN)
-            join_to_file(reach, i);
+            join_to_file(reach, i, &replaced_calls);
+    ARRAY_FREE(replaced_calls);
 }

@@ -21,12 +21,14 @@ struct edge {
     struct location location; /* nowhere, but for a call or an address */
 };
 
+typedef ARRAY(uint32_t) node_list;
+
 struct reach {
     struct nodes *nodes;
-    uint32_t node_count;            /* nothing leads to or from a node that was numbered later */
-    ARRAY(struct edge) edges;       /* by source, and then in the order of its code */
-    uint32_t *first_edges;          /* for each node, and one more */
-    ARRAY(uint32_t) loader_entries; /* constructors, IFUNC resolvers and the like */
+    uint32_t node_count;      /* nothing leads to or from a node that was numbered later */
+    ARRAY(struct edge) edges; /* by source, and then in the order of its code */
+    uint32_t *first_edges;    /* for each node, and one more */
+    node_list loader_entries; /* constructors, IFUNC resolvers and the like */
 };
 
 void reach_build(struct reach *reach, struct nodes *nodes);
@@ -39,6 +41,9 @@ static inline struct span reach_edges(const struct reach *reach, uint32_t node)
     return (struct span){reach->first_edges[node],
                          reach->first_edges[node + 1] - reach->first_edges[node]};
 }
+
+/* Adds a trusted object's constructors and destructors, which need contracts like its exports. */
+void trusted_constructors(struct nodes *nodes, struct unit *unit, node_list *found);
 
 /* For the builders. An edge with an end that is NO_INDEX is dropped. */
 void reach_add_edge(struct reach *reach, struct edge edge, uint32_t to);

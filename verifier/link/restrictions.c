@@ -50,6 +50,18 @@ static bool add_foreign_names(struct facts *facts, const struct selection *selec
     return relation->terms.count > before;
 }
 
+static void add_constructors(struct facts *facts, const struct selection *selection,
+                             struct relation *relation)
+{
+    node_list constructors = {0};
+
+    FOR_EACH (item, selection->items)
+        trusted_constructors(&facts->nodes, item->unit, &constructors);
+    FOR_EACH (node, constructors)
+        RELATION_ADD(relation, code_term(*node));
+    ARRAY_FREE(constructors);
+}
+
 static void add_foreign_function(struct facts *facts, const struct scope *scope,
                                  struct relation *relation)
 {
@@ -72,6 +84,7 @@ static void add_scope(struct facts *facts, const struct scope *scope, bool relax
     else
         select_scope(&judge->functions, judge->program, scope, &selection);
     add_selection(facts, &selection, relation);
+    add_constructors(facts, &selection, relation);
     if (scope->function.text && !(relaxes && selection.items.count))
         add_foreign_function(facts, scope, relation);
     else if (!add_foreign_names(facts, &selection, !relaxes, relation))
@@ -194,20 +207,30 @@ static void run_module(struct run *run)
 
 /* Exceptions */
 
+enum {
+    FEW_EXCEPTIONS = 2
+};
+
 /* An exception is needless if the statement objects to no more without it. What more it could reach
    lies beyond the places where the exception stopped a search, so the trial starts from those. */
-static bool is_needed(struct run *run, const struct exception *exception)
+static bool is_needed(struct run *run, const struct exception *exception, const bool *last_stops)
 {
     struct host *host = &run->host;
     struct relation stops = {0};
-    bool consulted = false;
+    bool consulted = false, can_matter = !last_stops;
 
     for (uint32_t i = 0; i < exception->nodes.view.count; i++) {
         certify_term code = exception->nodes.view.rows[i];
         consulted |= host_was_asked_about(host, code);
-        if (term_index(code) < host->search->reach->node_count &&
-            host->search->touched[term_index(code)])
+        if (term_index(code) >= host->search->reach->node_count)
+            continue;
+        can_matter = can_matter || last_stops[term_index(code)];
+        if (host->search->touched[term_index(code)])
             RELATION_ADD(&stops, code);
+    }
+    if (!consulted && !can_matter) {
+        ARRAY_FREE(stops.terms);
+        return false;
     }
     host->goal_roots = consulted ? host->roots : relation_finish(&stops, 1);
     host->left_out = exception;
@@ -227,20 +250,27 @@ static bool is_needed(struct run *run, const struct exception *exception)
 static void report_needless_exceptions(struct run *run)
 {
     const struct host *host = &run->host;
+    /* One more search spares the trials of all the exceptions that others stand behind. */
+    bool *last_stops = host->exceptions.count > FEW_EXCEPTIONS && !host->search->went_everywhere
+                           ? search_last_stops(host->search)
+                           : NULL;
 
     for (uint32_t i = 0; i < host->exceptions.count && !host->misused; i++) {
         bool names_something = host->exceptions.items[i].nodes.view.count > 0;
-        if (!names_something || !is_needed(run, &host->exceptions.items[i]))
+        if (!names_something || !is_needed(run, &host->exceptions.items[i], last_stops))
             judge_report_policy(host->judge, FINDING_NEEDLESS,
                                 scope_place(&host->statement->exceptions.items[i]),
                                 "this exception %s",
                                 names_something ? "is needless: it excuses nothing"
                                                 : "names nothing in these files");
     }
+    free(last_stops);
 }
 
 static void lift_exceptions(struct host *host)
 {
+    host->search->sought.count = 0;
+    host->search->went_everywhere = false;
     FOR_EACH (exception, host->exceptions) {
         block(host->search, exception, -1);
         for (uint32_t i = 0; i < exception->nodes.view.count; i++)

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-    PATH_NOTES = 32 /* a longer path loses its middle */
-};
-
 static hashval_t hash_goal(const void *goal)
 {
     return htab_hash_string(((const struct goal *)goal)->name) + ((const struct goal *)goal)->key;
@@ -37,6 +33,7 @@ void search_open(struct search *search, struct facts *facts)
                               .goals = htab_create(0, hash_goal, goals_equal, free_goal),
                               .blocks = xcalloc(count, sizeof *search->blocks),
                               .touched = xcalloc(count, sizeof *search->touched),
+                              .is_caller = xcalloc(count, sizeof *search->is_caller),
                               .visits = xcalloc(count, sizeof *search->visits),
                               .parents = xmalloc(count * sizeof *search->parents)};
 }
@@ -48,9 +45,11 @@ void search_close(struct search *search)
     free(search->arrivals);
     free(search->blocks);
     free(search->touched);
+    free(search->is_caller);
     free(search->visits);
     free(search->parents);
     ARRAY_FREE(search->reached);
+    ARRAY_FREE(search->sought);
 }
 
 /* Goals */
@@ -69,12 +68,18 @@ static void index_arrivals(struct search *search)
         search->arrivals[--first[reach->edges.items[i].to]] = i;
 }
 
-static void find_ways(struct search *search, struct goal *goal)
+struct span search_arrivals(struct search *search, uint32_t node)
 {
-    ARRAY(uint32_t) found = {0};
-
     if (!search->arrivals)
         index_arrivals(search);
+    return (struct span){search->first_arrivals[node],
+                         search->first_arrivals[node + 1] - search->first_arrivals[node]};
+}
+
+static void find_ways(struct search *search, struct goal *goal)
+{
+    node_list found = {0};
+
     goal->ways = xcalloc(search->reach->node_count, sizeof *goal->ways);
     for (uint32_t i = 0; i < goal->rows.view.count; i++) {
         certify_term code = certify_row(&goal->rows.view, i)[0];
@@ -85,8 +90,8 @@ static void find_ways(struct search *search, struct goal *goal)
         }
     }
     for (uint32_t next = 0; next < found.count; next++) {
-        const uint32_t *first = &search->first_arrivals[found.items[next]];
-        for (uint32_t i = first[0]; i < first[1]; i++) {
+        struct span arrivals = search_arrivals(search, found.items[next]);
+        for (uint32_t i = arrivals.first; i < arrivals.first + arrivals.count; i++) {
             uint32_t from = search->reach->edges.items[search->arrivals[i]].from;
             if (!goal->ways[from]) {
                 goal->ways[from] = search->arrivals[i] + 1;
@@ -110,6 +115,32 @@ const struct goal *search_goal(struct search *search, const char *relation, cert
     goal = xmemdup(&wanted, sizeof wanted, sizeof wanted);
     *htab_find_slot(search->goals, goal, INSERT) = goal;
     return goal;
+}
+
+static void mark_last_stop(const struct search *search, bool *marks, node_list *open, uint32_t node)
+{
+    if (!marks[node] && !search->blocks[node])
+        *ARRAY_PUSH(*open) = node;
+    marks[node] = true;
+}
+
+bool *search_last_stops(struct search *search)
+{
+    bool *marks = xcalloc(search->reach->node_count, sizeof *marks);
+    node_list open = {0};
+
+    FOR_EACH (goal, search->sought)
+        for (uint32_t node = 0; node < search->reach->node_count; node++)
+            if ((*goal)->ways[node] == NO_INDEX)
+                mark_last_stop(search, marks, &open, node);
+    for (uint32_t next = 0; next < open.count; next++) {
+        struct span arrivals = search_arrivals(search, open.items[next]);
+        for (uint32_t i = arrivals.first; i < arrivals.first + arrivals.count; i++)
+            mark_last_stop(search, marks, &open,
+                           search->reach->edges.items[search->arrivals[i]].from);
+    }
+    ARRAY_FREE(open);
+    return marks;
 }
 
 /* Searching */
@@ -148,84 +179,11 @@ void search_run(struct search *search, const struct certify_relation *roots,
     search->reached.count = 0;
     if (goal && !goal->ways)
         return;
+    if (goal)
+        *ARRAY_PUSH(search->sought) = goal;
+    search->went_everywhere |= !goal;
     for (uint32_t i = 0; i < roots->count; i++)
         visit(search, goal, term_index(roots->rows[i]), CERTIFY_REACHED, NO_INDEX);
     spread(search, goal, CERTIFY_REACHED);
     spread(search, goal, CERTIFY_MAY_BE_REACHED);
-}
-
-/* Paths */
-
-static void note_step(const struct nodes *nodes, struct finding *finding, const struct edge *edge)
-{
-    static const char *const verbs[] = {[EDGE_CALL] = "calls",
-                                        [EDGE_ADDRESS] = "refers to",
-                                        [EDGE_PART] = "comes with",
-                                        [EDGE_NEIGHBOUR] = "may lead into the neighbouring",
-                                        [EDGE_CALLBACK] = "may call"};
-    char *from = node_describe(nodes, edge->from, true), *to = node_describe(nodes, edge->to, true);
-    struct site site = {node_numbered(nodes, edge->from)->unit, edge->location};
-
-    finding_note(finding, edge->location.position.section == NO_INDEX ? NOWHERE : site, "%s %s %s",
-                 from, verbs[edge->kind], to);
-    free(from);
-    free(to);
-}
-
-static bool is_foreign(const struct search *search, uint32_t node)
-{
-    return node_numbered(search->reach->nodes, node)->kind >= NODE_FOREIGN;
-}
-
-typedef ARRAY(struct edge) edge_list;
-
-/* A way through foreign files makes one step. */
-static void shorten_path(const struct search *search, edge_list *path)
-{
-    uint32_t kept = 0;
-
-    FOR_EACH (step, *path) {
-        if (kept && is_foreign(search, path->items[kept - 1].from) &&
-            is_foreign(search, step->from))
-            step->from = path->items[--kept].from;
-        path->items[kept++] = *step;
-    }
-    path->count = kept;
-}
-
-static void note_path(const struct search *search, struct finding *finding, edge_list *path)
-{
-    shorten_path(search, path);
-    for (uint32_t step = 0; step < path->count; step++) {
-        if (step == PATH_NOTES / 2 && path->count > PATH_NOTES + 1) {
-            finding_note(finding, NOWHERE, "%u more steps follow", path->count - PATH_NOTES);
-            step = path->count - PATH_NOTES / 2;
-        }
-        note_step(search->reach->nodes, finding, &path->items[step]);
-    }
-    ARRAY_FREE(*path);
-}
-
-void search_note_path(const struct search *search, struct finding *finding, uint32_t node)
-{
-    const struct edge *edges = search->reach->edges.items;
-    edge_list path = {0};
-
-    for (uint32_t at = node; search->parents[at] != NO_INDEX; at = edges[search->parents[at]].from)
-        path.count++;
-    ARRAY_RESERVE(path, path.count);
-    for (uint32_t step = path.count; step-- > 0; node = path.items[step].from)
-        path.items[step] = edges[search->parents[node]];
-    note_path(search, finding, &path);
-}
-
-uint32_t search_note_way(const struct search *search, const struct goal *goal,
-                         struct finding *finding, uint32_t node)
-{
-    edge_list path = {0};
-
-    for (; goal->ways[node] != NO_INDEX; node = path.items[path.count - 1].to)
-        *ARRAY_PUSH(path) = search->reach->edges.items[goal->ways[node] - 1];
-    note_path(search, finding, &path);
-    return node;
 }

@@ -27,7 +27,12 @@ struct search {
     bool *touched;     /* a search was stopped here; the user clears these, or takes them away */
     uint8_t *visits;   /* enum certify_reach */
     uint32_t *parents; /* if it was reached: the edge that led to it, or NO_INDEX */
-    ARRAY(uint32_t) reached;
+    bool *is_caller;   /* scratch, for paths */
+    node_list reached;
+
+    /* What was searched for, since the user last cleared these. */
+    ARRAY(const struct goal *) sought;
+    bool went_everywhere;
 };
 
 void search_open(struct search *search, struct facts *facts);
@@ -42,6 +47,13 @@ static inline bool goal_is_ahead(const struct search *search, const struct goal 
     return goal->ways && node < search->reach->node_count && goal->ways[node];
 }
 
+/* In `arrivals`: the edges that lead to the node. */
+struct span search_arrivals(struct search *search, uint32_t node);
+
+/* For each node: whether it leads to a goal that was sought, with no excepted node after it on the
+   way. The caller frees it. */
+bool *search_last_stops(struct search *search);
+
 /* Forgets the last search. `roots` has one column, and with no goal the search goes everywhere. */
 void search_run(struct search *search, const struct certify_relation *roots,
                 const struct goal *goal);
@@ -52,7 +64,7 @@ static inline enum certify_reach search_visit(const struct search *search, uint3
 }
 
 /* Notes the steps from the roots to a node that was reached. */
-void search_note_path(const struct search *search, struct finding *finding, uint32_t node);
+void search_note_path(struct search *search, struct finding *finding, uint32_t node);
 /* Notes a shortest way on from a node that has the goal ahead, whatever the exceptions. Yields the
    node at its end. */
 uint32_t search_note_way(const struct search *search, const struct goal *goal,

@@ -6,7 +6,8 @@
 enum {
     /* For each capability, this many functions get findings of their own, and the rest share one.
      */
-    FUNCTIONS_TOLD = 5
+    FUNCTIONS_TOLD = 5,
+    MEANS_TOLD = 6 /* in one finding */
 };
 
 /* The columns of uses_because. */
@@ -62,6 +63,25 @@ static bool object_to(const struct review *review, const struct use *use, bool i
     return is_new;
 }
 
+/* Of the uses from `first` on that share its finding. */
+static void note_other_means(struct certify_host *host, const struct use *first,
+                             const struct use *end, bool is_one_of_many)
+{
+    certify_term told[MEANS_TOLD] = {first->means};
+    uint32_t count = 1;
+
+    for (const struct use *use = first;
+         use < end && count < MEANS_TOLD && (is_one_of_many || use->user == first->user); use++) {
+        uint32_t i = 0;
+        while (i < count && told[i] != use->means)
+            i++;
+        if (i < count || host->is_excepted(host, use->means))
+            continue;
+        told[count++] = use->means;
+        host->note(host, use->site, "it is also used through '%s'", host->text(host, use->means));
+    }
+}
+
 static void review_uses(const struct review *review, enum capability capability)
 {
     const struct certify_relation *uses = reached_uses(review->host, capability);
@@ -75,7 +95,10 @@ static void review_uses(const struct review *review, enum capability capability)
         *htab_find_slot(review->reported, use, INSERT) = (void *)use;
 
         bool is_one_of_many = told == FUNCTIONS_TOLD && use->user != last_told;
-        if (object_to(review, use, is_one_of_many) && !is_one_of_many) {
+        if (!object_to(review, use, is_one_of_many))
+            continue;
+        note_other_means(review->host, use, use + (uses->count - i), is_one_of_many);
+        if (!is_one_of_many) {
             last_told = use->user;
             told++;
         }
