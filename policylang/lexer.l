@@ -136,18 +136,16 @@ TRIPLE_QUOTED   \"\"\"(\"?\"?[^"])*
 static int next_token(struct reader *reader, yyscan_t scanner)
 {
     reader->previous = reader->token;
-    int token = yylex(scanner);
-    if (token != TOKEN_YYEOF)
-        reader->after_token = reader->next;
-    if (!reader->draft.statement.place.file)
-        reader->draft.statement.place = reader->token.place;
-    return token;
+    reader->after_previous = reader->next;
+    return yylex(scanner);
 }
 
 static bool push(struct reader *reader, int token)
 {
     POLICY_YYSTYPE value = {.word = reader->token};
 
+    if (!reader->draft.statement.place.file)
+        reader->draft.statement.place = reader->token.place;
     return policy_yypush_parse(reader->parser, token, &value, &value.word.place, reader) ==
            YYPUSH_MORE;
 }
@@ -157,7 +155,8 @@ static uint32_t block_depth(const struct policy_block *block)
     return block ? block->depth : 0;
 }
 
-/* After a syntax error the parser sees nothing until the statement's `;`, or its closing brace. */
+/* After a syntax error the parser sees nothing until the statement's `;` or closing brace, or
+   until a line that starts another statement. */
 static void feed_parser(struct reader *reader, yyscan_t scanner)
 {
     uint32_t around_file = block_depth(reader->block), braces = around_file;
@@ -171,11 +170,13 @@ static void feed_parser(struct reader *reader, yyscan_t scanner)
             return;
         braces += token == TOKEN_OPEN_BRACE;
         braces -= token == TOKEN_CLOSE_BRACE && braces > around_file;
-        if (!reader->lost || (token != TOKEN_SEMICOLON && token != TOKEN_CLOSE_BRACE) ||
-            braces > block_depth(reader->block))
+        if (!reader->lost || braces > block_depth(reader->block))
+            continue;
+        int opener = reader_opening_token(reader, token);
+        if (!opener && token != TOKEN_SEMICOLON && token != TOKEN_CLOSE_BRACE)
             continue;
         reader->lost = false;
-        if (!push(reader, TOKEN_RESUME))
+        if (!push(reader, TOKEN_RESUME) || (opener && !push(reader, opener)))
             return;
         if (closes_block && block_depth(reader->block) > around_file && !push(reader, token))
             return;

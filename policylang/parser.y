@@ -346,6 +346,11 @@ prototype
         CONTRACT.type = declarator_finish($2, $1).type;
         PUSH(DRAFT.subjects, $2.name);
     }
+    | NAME "(" parameters ")" {
+        static const struct c_type implicit = {.name = "int"};
+        CONTRACT.type = declarator_finish(DERIVE(NO_DECLARATOR, FUNCTION, $3), &implicit).type;
+        PUSH(DRAFT.subjects, $1);
+    }
     ;
 
 contract_clauses: %empty | contract_clauses contract_clause ";" ;

@@ -18,10 +18,10 @@ struct draft {
 
 struct reader {
     struct policy *policy;
-    unsigned depth;                  /* of includes */
-    struct policy_place next;        /* where the lexer is */
-    struct policy_place after_token; /* the end of the last token */
-    struct word token, previous;     /* the last token, and the one before it */
+    unsigned depth;              /* of includes */
+    struct policy_place next;    /* where the lexer is */
+    struct word token, previous; /* the last token, and the one before it */
+    struct policy_place after_previous;
     struct policy_yypstate *parser;
     bool lost; /* there was a syntax error, and the statement's end is yet to be found */
     const struct policy_block *block;
@@ -70,6 +70,8 @@ const char *token_spelling(int token);
 /* tokens.c. These return the kind of the token that was just matched. */
 int reader_name_token(const struct reader *reader, const char *name);
 int reader_punctuation_token(const struct reader *reader, const char *text);
+/* The keyword of a statement that this token seems to begin, on a new line; otherwise 0. */
+int reader_opening_token(const struct reader *reader, int token);
 void reader_report_syntax_error(struct reader *reader, int token, const int *expected, int count);
 
 /* statements.c */

@@ -124,7 +124,7 @@ static bool names_type(const struct reader *reader, const char *name)
     bool is_pointer = *next == '*';
 
     if (follows(reader, "contract"))
-        return *next != ',' && *next != '{';
+        return *next == '(' ? *skip_blanks(next + 1) == '*' : *next != ',' && *next != '{';
     if (after_word(next, "const"))
         return true;
     while (*next == '*')
@@ -185,6 +185,21 @@ int reader_punctuation_token(const struct reader *reader, const char *text)
 }
 
 /* Syntax errors */
+
+int reader_opening_token(const struct reader *reader, int token)
+{
+    static const int openers[] = {
+        TOKEN_ACCEPT,   TOKEN_ASSERT,  TOKEN_ASSUME,  TOKEN_CONTRACT, TOKEN_DENY,   TOKEN_EXAMPLE,
+        TOKEN_FOR,      TOKEN_INCLUDE, TOKEN_MARK,    TOKEN_MODULE,   TOKEN_PERMIT, TOKEN_PROTOCOL,
+        TOKEN_READONLY, TOKEN_RELEASE, TOKEN_REQUIRE, TOKEN_RULE,     TOKEN_SECRET, TOKEN_THEOREM,
+        TOKEN_TRUST,    TOKEN_WAIVE,   TOKEN_WARN};
+
+    if (token == TOKEN_NAME && reader->token.place.line > reader->previous.place.line)
+        for (size_t i = 0; i < COUNT_OF(openers); i++)
+            if (strcmp(reader->token.text, token_spelling(openers[i])) == 0)
+                return openers[i];
+    return 0;
+}
 
 /* Where one of these is expected, its description stands for all that is. The first counts. */
 static const struct {
@@ -262,8 +277,10 @@ void reader_report_syntax_error(struct reader *reader, int token, const int *exp
 
     reader->lost = true;
     if (token == TOKEN_YYEOF) {
-        reader_mistake(reader, reader->after_token, "expected %s before the end of the file",
+        reader_mistake(reader, reader->after_previous, "expected %s before the end of the file",
                        wanted);
+    } else if (reader_opening_token(reader, token) && count && expected[0] == TOKEN_SEMICOLON) {
+        reader_mistake(reader, reader->after_previous, "expected ';' at the end of the statement");
     } else if (!report_misspelt_keyword(reader)) {
         for (int i = 0; i < count; i++)
             if (expected[i] >= FIRST_KEYWORD && token == TOKEN_NAME)
