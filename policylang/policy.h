@@ -165,6 +165,7 @@ enum toolchain_list {
     TOOLCHAIN_REPLACEABLE, /* functions of the C library's that a program may define in its stead */
     TOOLCHAIN_LEAVES,      /* functions that call none of those */
     TOOLCHAIN_INSTRUCTIONS, /* "MNEMONIC CAPABILITY": an instruction that uses a capability */
+    TOOLCHAIN_FINDERS,      /* functions that find the one which their second argument names */
     TOOLCHAIN_LIST_COUNT
 };
 
