@@ -333,7 +333,7 @@ bool decode_object(struct cursor *encoded, const struct input *file, struct obje
 
     code_value(&coder, &size, sizeof size);
     uint8_t *names = take_items(&coder, &size, 1);
-    coder.names = cursor_over(names, size);
+    coder.names = cursor_over(names ? names : encoded->next, size);
     object_restore(object, file, names);
     code_object(&coder, object);
     *encoded = coder.in;
