@@ -194,6 +194,7 @@ static void code_finding(struct coder *coder, struct code_finding *finding)
         size_t length = (uintptr_t)finding->note - 1;
         const uint8_t *text = take(coder, length);
 
+        coder->failed |= text && memchr(text, 0, length);
         finding->note = text ? xmemdup(text, length, length + 1) : NULL;
     }
 }
