@@ -44,10 +44,10 @@ __attribute__((format(printf, 4, 5))) bool contents_report(struct contents *cont
                                                            enum severity severity,
                                                            const char *format, ...);
 
-/* audit.c */
+/* audit/audit.c */
 void audit_image(struct program *program, struct contents *contents);
 
-/* audit-program.c: the program's interpreter, unless it is the psABI's; or NULL. */
+/* audit/program.c: the program's interpreter, unless it is the psABI's; or NULL. */
 const char *foreign_interpreter(const struct linked_file *file);
 
 static inline struct unit *contents_unit(const struct program *program,

@@ -1,6 +1,6 @@
 /* A section's bytes in the image are the object's, but for relocations, each of which is worked out
    again, and for known relaxations. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 #include "verifier/object/unwind.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What the loader writes: slots of the GOT, and addresses in data. Each dynamic relocation must be
    one that an input's relocation asks for. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 
 enum {
     RESERVED_SLOTS = 3 /* at DT_PLTGOT; the loader fills the last two */

@@ -1,6 +1,6 @@
 /* What only a program has: a start, tables that its own code runs, and stand-ins for the variables
    and functions of libraries. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 #include "verifier/link/toolchain.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* What names mean in the image. Each is bound either by the linker, to the definition that the
    units give it, or by the loader; and each export is such a definition. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 #include "verifier/object/unwind.h"
 
 #include <string.h>

@@ -88,10 +88,10 @@ bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size
 uint64_t signed_field(const uint8_t *bytes, unsigned size);
 bool is_all_zeros(const uint8_t *bytes, uint64_t size);
 
-/* audit-sections.c */
+/* sections.c */
 void audit_sections(struct audit *audit);
 
-/* audit-symbols.c */
+/* symbols.c */
 struct use use_of(const struct audit *audit, struct unit *unit, uint32_t symbol);
 bool use_is_ifunc(const struct use *use);
 /* Whether `address` is the library's own definition plus the addend. */
@@ -112,7 +112,7 @@ void audit_exports(struct audit *audit);
 /* After all relocations. */
 void audit_imports(struct audit *audit);
 
-/* audit-program.c */
+/* program.c */
 /* Whether `name` is a bound of a table; if so, `agrees` tells whether it can be at `address`. */
 bool is_table_bound(struct audit *audit, const char *name, uint64_t address, bool *agrees);
 /* Whether the loader copies the variable of a library that the use means to `address`. */
@@ -122,7 +122,7 @@ bool is_stand_in(const struct audit *audit, const struct dynamic_symbol *symbol)
 /* After all relocations. */
 void audit_start(struct audit *audit);
 
-/* audit-slots.c */
+/* slots.c */
 /* Whether a reference to `address` reaches the use plus the addend: at its definition, at its copy
    or, if it `means_start` of a function, through the PLT. */
 bool leads_to(struct audit *audit, const struct use *use, int64_t addend, bool means_start,
@@ -138,7 +138,7 @@ bool slot_holds_tls(struct audit *audit, const struct use *use, uint32_t type, u
 /* After all relocations. */
 void audit_dynamic_relocations(struct audit *audit);
 
-/* audit-relaxations.c */
+/* relaxations.c */
 /* The bytes of a section from `from` up to `to`, in the object and in the image. */
 struct code_window {
     const uint8_t *before, *after;
@@ -154,11 +154,11 @@ struct relaxed {
 /* `relaxed` starts as the relocation itself, and stays so unless a known form fits. */
 void find_relaxation(struct code_window window, bool in_program, struct relaxed *relaxed);
 
-/* audit-relocations.c: compares bytes `from` up to `to` of a section with those at `address`. */
+/* relocations.c: compares bytes `from` up to `to` of a section with those at `address`. */
 void audit_contents(struct audit *audit, struct unit *unit, const struct section *section,
                     uint32_t from, uint32_t to, uint64_t address);
 
-/* audit-plt.c */
+/* plt.c */
 /* The size of the well-formed entry at this address, or 0. */
 uint64_t plt_entry_size(const struct audit *audit, uint64_t address);
 /* The slot that a call to this address jumps through, or UNPLACED. */
@@ -167,7 +167,7 @@ uint64_t plt_slot(const struct audit *audit, uint64_t address);
 bool is_bound_lazily(const struct audit *audit, const struct dynamic_relocation *relocation);
 bool is_tls_trampoline(const struct audit *audit, uint64_t address);
 
-/* audit-frames.c */
+/* frames.c */
 void audit_frames(struct audit *audit);
 
 #endif

@@ -1,7 +1,7 @@
 /* The unwinder finds an entry through the sorted table at PT_GNU_EH_FRAME, or among those that a
    static program registers. Each is one that the checker read, but for those of the PLT; ld only
    moves them, and changes how many zeros pad them. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 #include "verifier/object/unwind.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* The code that the linker writes itself. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 
 /* Each number is where a field starts, or 0 if the form has none. */
 static const struct plt_form {

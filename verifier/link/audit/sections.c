@@ -1,7 +1,7 @@
 /* Each section that the link kept is where the manifest says, in the kind of memory that the
    checker took it to be in. */
 #include "verifier/check/code.h"
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The ways in which a linker may rewrite the instructions around a relocation. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 
 #define ONLY(type) (UINT64_C(1) << R_X86_64_##type)
 #define GOT_LOADS (ONLY(GOTPCREL) | ONLY(GOTPCRELX) | ONLY(REX_GOTPCRELX))

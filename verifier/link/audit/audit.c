@@ -1,6 +1,6 @@
 /* The audit of an image: each part claims the memory that it has explained, and in the end no
    claims may overlap and no executable byte may be left over. */
-#include "verifier/link/audit.h"
+#include "verifier/link/audit/audit.h"
 
 #include "verifier/object/cursor.h"
 
