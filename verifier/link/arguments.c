@@ -116,12 +116,10 @@ static int compare_locations(const void *a, const void *b)
     return order ? order : (left->function > right->function) - (left->function < right->function);
 }
 
-capability_set call_uses(struct call_index *index, const struct policy *policy,
-                         const struct unit *unit, struct location location, uint32_t symbol,
-                         const char *callee)
+/* In the index. Code that runs in several states may have several. */
+static struct span calls_at(struct call_index *index, const struct unit *unit,
+                            struct location location)
 {
-    capability_set uses = 0;
-
     if (index->unit != unit) {
         index->unit = unit;
         index->calls.count = 0;
@@ -130,15 +128,43 @@ capability_set call_uses(struct call_index *index, const struct policy *policy,
         ARRAY_SORT(index->calls, compare_locations);
     }
 
-    const struct call_site *call = ARRAY_SEARCH(index->calls, &location, compare_locations);
-    if (!call)
-        return ALL_CAPABILITIES;
-    while (call > index->calls.items && compare_locations(call - 1, &location) == 0)
-        call--;
-    for (const struct call_site *end = index->calls.items + index->calls.count;
-         call < end && compare_locations(call, &location) == 0; call++)
-        uses |= call->symbol == symbol ? site_uses(policy, unit, call, callee) : ALL_CAPABILITIES;
+    const struct call_site *calls = index->calls.items;
+    const struct call_site *some = ARRAY_SEARCH(index->calls, &location, compare_locations);
+    struct span found = {some ? some - calls : index->calls.count, 0};
+    while (found.first && compare_locations(&calls[found.first - 1], &location) == 0)
+        found.first--;
+    while (found.first + found.count < index->calls.count &&
+           compare_locations(&calls[found.first + found.count], &location) == 0)
+        found.count++;
+    return found;
+}
+
+capability_set call_uses(struct call_index *index, const struct policy *policy,
+                         const struct unit *unit, struct location location, uint32_t symbol,
+                         const char *callee)
+{
+    struct span found = calls_at(index, unit, location);
+    capability_set uses = found.count ? 0 : ALL_CAPABILITIES;
+
+    for (uint32_t i = found.first; i < found.first + found.count; i++)
+        uses |= index->calls.items[i].symbol == symbol
+                    ? site_uses(policy, unit, &index->calls.items[i], callee)
+                    : ALL_CAPABILITIES;
     return uses;
+}
+
+void call_strings(struct call_index *index, const struct unit *unit, struct location location,
+                  enum reg argument, text_list *strings)
+{
+    struct span found = calls_at(index, unit, location);
+
+    for (uint32_t i = found.first; i < found.first + found.count; i++) {
+        struct choices choices =
+            list_choices(unit, &index->calls.items[i], argument, sizeof(uint64_t));
+        for (uint32_t choice = 0; choice < choices.count; choice++)
+            if (choices.items[choice].text)
+                *ARRAY_PUSH(*strings) = choices.items[choice].text;
+    }
 }
 
 void call_index_free(struct call_index *index)

@@ -16,6 +16,12 @@ capability_set call_uses(struct call_index *index, const struct policy *policy,
                          const struct unit *unit, struct location location, uint32_t symbol,
                          const char *callee);
 
+typedef ARRAY(const char *) text_list;
+
+/* Adds the constant strings that an argument of the call at `location` is known to be, if any. */
+void call_strings(struct call_index *index, const struct unit *unit, struct location location,
+                  enum reg argument, text_list *strings);
+
 void call_index_free(struct call_index *index);
 
 #endif

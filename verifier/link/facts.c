@@ -273,7 +273,7 @@ const char *term_text(struct facts *facts, certify_term term)
         term = take_text(facts, node_describe(&facts->nodes, term_index(term), false));
     else if (term_kind(term) == TERM_NUMBER)
         term = format_term(facts, "%lld", (long long)term_number(facts, term));
-    else if (term_kind(term) != TERM_TEXT)
+    else if (term_kind(term) == TERM_OBJECT || term_kind(term) == TERM_SITE)
         term = take_text(facts, describe_site(term_site(facts, term)));
     return interned_bytes(&facts->texts, term);
 }

@@ -27,12 +27,12 @@ const struct builtin_module *builtin_module_for(enum statement_kind kind);
 struct facts *host_facts(struct certify_host *host);
 const struct statement *host_statement(struct certify_host *host);
 /* One column: the code that the statement's exceptions name. */
-const struct certify_relation *host_excepted(struct certify_host *host);
+const struct certify_relation *host_excepted(struct certify_host *public);
 /* The check is being run again with an exception left out, so only `report` may be used to object.
  */
 bool host_is_trial(struct certify_host *host);
 /* Runs a site's module in place of the caller, with the subjects after the first. */
-void host_hand_over(struct certify_host *host, const struct certify_module *module);
+void host_hand_over(struct certify_host *public, const struct certify_module *module);
 
 /* The rest is for host.c and restrictions.c. */
 

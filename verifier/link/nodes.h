@@ -76,10 +76,10 @@ static inline struct binding node_binding(const struct nodes *nodes, const struc
 const struct piece *node_piece(const struct nodes *nodes, const struct node *node);
 
 /* NULL if it has none. */
-const char *node_name(const struct nodes *nodes, uint32_t node);
+const char *node_name(const struct nodes *nodes, uint32_t number);
 /* Its name, in quotes if `quoted`, or else what it is. The caller frees it. */
-char *node_describe(const struct nodes *nodes, uint32_t node, bool quoted);
+char *node_describe(const struct nodes *nodes, uint32_t number, bool quoted);
 /* Where it starts. */
-struct site node_site(const struct nodes *nodes, uint32_t node);
+struct site node_site(const struct nodes *nodes, uint32_t number);
 
 #endif

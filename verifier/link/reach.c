@@ -282,6 +282,7 @@ void reach_build(struct reach *reach, struct nodes *nodes)
     FOR_EACH (unit, program->units)
         if (unit->standing == STANDING_CHECKED)
             add_unit_edges(reach, decoder, unit);
+    reach_add_lookup_edges(reach);
     reach_add_foreign_edges(reach);
     FOR_EACH (unit, program->units) {
         add_gathered_edges(reach, unit_nodes(nodes, unit)->code);

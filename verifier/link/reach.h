@@ -48,6 +48,8 @@ void trusted_constructors(struct nodes *nodes, struct unit *unit, node_list *fou
 /* For the builders. An edge with an end that is NO_INDEX is dropped. */
 void reach_add_edge(struct reach *reach, struct edge edge, uint32_t to);
 void reach_add_plain_edge(struct reach *reach, enum edge_kind kind, uint32_t from, uint32_t to);
+/* reach-lookups.c: what checked code finds by name. It needs the edges of calls. */
+void reach_add_lookup_edges(struct reach *reach);
 /* reach-foreign.c: how foreign code may lead back into checked code. */
 void reach_add_foreign_edges(struct reach *reach);
 

@@ -147,9 +147,27 @@ static capability_set named_capabilities(const struct certify_statement *stateme
     return named & ALL_CAPABILITIES;
 }
 
+/* Code that can find a function by its name can find a denied one. */
+static void mention_dynamic_load(struct certify_host *host)
+{
+    const struct certify_relation *uses = reached_uses(host, CAPABILITY_DYNAMIC_LOAD);
+    const struct use *use = (const struct use *)uses->rows;
+
+    if (uses->count)
+        host->conclude(host,
+                       "capability: what '%s' finds through '%s' is not followed by `deny %s`; "
+                       "deny dynamic-load too",
+                       host->text(host, use->user), host->text(host, use->means),
+                       host->statement->subjects[0]);
+}
+
 static void check_denied(struct certify_host *host)
 {
-    enforce(host, named_capabilities(host->statement), "denied");
+    capability_set denied = named_capabilities(host->statement);
+
+    enforce(host, denied, "denied");
+    if (host->statement->advising && denied && !(denied >> CAPABILITY_DYNAMIC_LOAD & 1))
+        mention_dynamic_load(host);
 }
 
 static void check_permitted(struct certify_host *host)
