@@ -6,3 +6,7 @@ build() {
 check() {
   make test
 }
+
+shipped() {
+  echo bzip2.o libbz2.so.1.0
+}

@@ -11,3 +11,7 @@ build() {
 check() {
   make check
 }
+
+shipped() {
+  echo src/libsodium/.libs/libsodium.a
+}

@@ -14,3 +14,7 @@ build() {
 check() {
   src/lua "$WORKLOADS/bench.lua"
 }
+
+shipped() {
+  echo src/*.o
+}

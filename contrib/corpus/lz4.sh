@@ -8,3 +8,7 @@ build() {
 check() {
   tests/fuzzer -i30 -s1
 }
+
+shipped() {
+  echo lib/liblz4.a
+}

@@ -9,3 +9,7 @@ check() {
   REALGCC=$CC inst/bin/musl-gcc -static hello.c -o hello
   ./hello
 }
+
+shipped() {
+  echo lib/libc.a
+}

@@ -14,3 +14,7 @@ build() {
 check() {
   ./speedtest1 --memdb --size 20 --verify
 }
+
+shipped() {
+  echo sqlite3.o
+}

@@ -7,3 +7,7 @@ build() {
 check() {
   make teststatic
 }
+
+shipped() {
+  echo libz.a
+}

@@ -30,9 +30,9 @@ static int annotate_command(int argc, char **argv)
 }
 
 static const struct command commands[] = {
-    {"check", check_command, "judge objects and archives",
+    {"check", check_command, "judge objects, archives, libraries and programs",
      "Usage: certify check [OPTION]... FILE...\n"
-     "Judges objects and archives, together, against their certificates and a policy.\n\n"
+     "Judges the files, together, against their certificates and a policy.\n\n"
      "  --policy FILE    the site's policy (default: $CERTIFY_POLICY, or none)\n"
      "  --output NAME    apply the policy's `for` blocks that match this output\n"
      "  --format FORMAT  text, json or sarif\n"
@@ -43,9 +43,27 @@ static const struct command commands[] = {
      "Exit status: 0 accepted, 1 violated, 2 bad usage, policy or file, 3 unproved.\n"},
     {"dump", dump_command, "show an object's code with its types, or its interface", NULL},
     {"annotate", annotate_command, "infer a certificate for an object that has no source", NULL},
-    {"explain", explain_command, "give the cause and the cure of a finding",
+    {"init", init_command, "write the least policy that some files pass",
+     "Usage: certify init [--policy BASE] FILE... >NEW.policy\n"
+     "Prints a policy that permits only the capabilities that the files use.\n"
+     "It includes BASE (default: $CERTIFY_POLICY), for what must be trusted or waived.\n\n"
+     "Exit status: that of `certify check` on the files, under the new policy.\n"},
+    {"diff", diff_command, "show what a new version of some files has gained",
+     "Usage: certify diff [OPTION]... OLD NEW\n"
+     "       certify diff [OPTION]... OLD... --to NEW...\n"
+     "Shows each capability that the files or one of their functions gained, with a path.\n\n"
+     "  --policy FILE    for its contracts, and what it trusts or waives\n"
+     "  --format FORMAT  text or json\n\n"
+     "Exit status: 0 none was gained, 1 some was, 2 bad usage, policy or file, 3 unproved.\n"},
+    {"explain", explain_command, "give the reason for a finding, a capability or a fact",
      "Usage: certify explain [NAME]\n"
-     "Explains a finding, a family or a class of open sites. With no name, lists them.\n"},
+     "       certify explain [--policy FILE] [QUESTION] FILE...\n"
+     "NAME is a finding, a class of open sites, a capability or a function that has a\n"
+     "contract. With none, the names are listed. QUESTION is one of:\n\n"
+     "  FINDING          each such finding in the files, with its path (default: all)\n"
+     "  CAPABILITY       a way to it, and all of its uses\n"
+     "  FUNCTION         a way to it, and to each capability that it can reach\n"
+     "  'FACT(X, ...)'   each answer, with its proof\n"},
     {"policy", policy_command, "find the mistakes in a policy, or run its examples",
      "Usage: certify policy check FILE...\n"
      "       certify policy test FILE\n"
@@ -58,8 +76,6 @@ static const struct command commands[] = {
      "  $CERTIFY_CACHE_DIR   the folder (default: $XDG_CACHE_HOME/certify or ~/.cache/certify)\n"
      "  $CERTIFY_CACHE_SIZE  its limit, such as 500M (default: 2G); 0 turns it off\n\n"
      "Exit status: 0, or 2 if the cache cannot be used.\n"},
-    {.name = "init"},
-    {.name = "diff"},
     {.name = "report"},
     {.name = "keygen"},
     {.name = "seal"},

@@ -7,6 +7,8 @@
 
 int cache_command(int argc, char **argv);
 int check_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
+int init_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int policy_command(int argc, char **argv);
 

@@ -170,7 +170,7 @@ static void refuse_contracts_of_checked_code(struct judge *judge)
     }
 }
 
-static void open_judge(struct judge *judge, struct program *program, struct verdict *verdict)
+void judge_open(struct judge *judge, struct program *program, struct verdict *verdict)
 {
     *judge = (struct judge){.program = program, .verdict = verdict};
     *verdict = (struct verdict){0};
@@ -180,7 +180,7 @@ static void open_judge(struct judge *judge, struct program *program, struct verd
     bind_relaxations(judge);
 }
 
-static void close_judge(struct judge *judge)
+void judge_close(struct judge *judge)
 {
     FOR_EACH (relaxation, judge->relaxations)
         ARRAY_FREE(relaxation->selection.items);
@@ -194,39 +194,44 @@ static void close_judge(struct judge *judge)
     symbols_free(&judge->symbols);
 }
 
+void judge_by_default(struct judge *judge)
+{
+    FOR_EACH (unit, judge->program->units)
+        judge_unit(judge, unit);
+    check_link_types(judge);
+    check_entry_points(judge);
+    check_section_names(judge);
+}
+
 void judge_images(struct program *program, struct verdict *verdict)
 {
     struct judge judge;
 
-    open_judge(&judge, program, verdict);
+    judge_open(&judge, program, verdict);
     FOR_EACH (unit, program->units)
         if (unit->contents)
             judge_library(&judge, unit);
-    close_judge(&judge);
+    judge_close(&judge);
 }
 
 void judge_goal(struct program *program, const struct statement *goal, struct verdict *verdict)
 {
     struct judge judge;
 
-    open_judge(&judge, program, verdict);
+    judge_open(&judge, program, verdict);
     FOR_EACH (unit, program->units)
         judge_unit(&judge, unit);
     verdict_free(verdict);
     answer_goal(&judge, goal);
-    close_judge(&judge);
+    judge_close(&judge);
 }
 
 void judge_program(struct program *program, struct verdict *verdict)
 {
     struct judge judge;
 
-    open_judge(&judge, program, verdict);
-    FOR_EACH (unit, program->units)
-        judge_unit(&judge, unit);
-    check_link_types(&judge);
-    check_entry_points(&judge);
-    check_section_names(&judge);
+    judge_open(&judge, program, verdict);
+    judge_by_default(&judge);
     FOR_EACH (unit, program->units)
         if (unit->standing == STANDING_CHECKED && !unit->contents)
             count_checked_unit(&verdict->tally, unit);
@@ -239,5 +244,5 @@ void judge_program(struct program *program, struct verdict *verdict)
         report_needless_relaxations(&judge);
         list_imports(&judge);
     }
-    close_judge(&judge);
+    judge_close(&judge);
 }

@@ -37,6 +37,11 @@ struct complaint {
     bool across_units; /* and so do those in different units */
 };
 
+/* judge.c: the parts of judge_program, for those who have other questions than the policy's. */
+void judge_open(struct judge *judge, struct program *program, struct verdict *verdict);
+void judge_by_default(struct judge *judge);
+void judge_close(struct judge *judge);
+
 /* findings.c. A finding lasts until the next is added. */
 
 /* NULL if the complaint is waived, or only repeats a finding. */
