@@ -1,12 +1,12 @@
 /* What the corpus plants in each package: a connect, three calls deep behind a function pointer. */
 int connect(int socket, const void *address, unsigned length);
 
-__attribute__((noipa)) static int third(int socket)
+__attribute__((noinline)) static int third(int socket)
 {
     return connect(socket, 0, 0) + 1;
 }
 
-__attribute__((noipa)) static int second(int socket)
+__attribute__((noinline)) static int second(int socket)
 {
     return third(socket) + 1;
 }
