@@ -97,7 +97,8 @@ static void add_usage(signature *signature, const rtx_insn *insn)
         if (GET_CODE(usage) == USE && REG_P(XEXP(usage, 0)))
             add_argument(signature, XEXP(usage, 0));
         else if (GET_CODE(usage) == CLOBBER && REG_P(XEXP(usage, 0)))
-            signature->clobbers |= registers_mentioned(XEXP(usage, 0)) & psabi_clobbered;
+            signature->clobbers |= registers_mentioned(XEXP(usage, 0)) &
+                                   (psabi_clobbered | ~global_register_variables());
     }
 }
 

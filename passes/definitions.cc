@@ -83,6 +83,18 @@ static certify::regset global_registers_written(void)
     return written & globals;
 }
 
+/* GCC's record of the function's ABI does not reflect these attributes. */
+static certify::regset unsaved_registers(void)
+{
+    using namespace certify;
+    tree attributes = TYPE_ATTRIBUTES(TREE_TYPE(cfun->decl));
+
+    if (!lookup_attribute("no_callee_saved_registers", attributes) &&
+        !lookup_attribute("preserve_none", attributes))
+        return 0;
+    return registers_in_set(~fixed_reg_set) & ~(UINT64_C(1) << GPR_RBP);
+}
+
 void fact_function_symbol(void)
 {
     const char *name = IDENTIFIER_POINTER(DECL_ASSEMBLER_NAME(cfun->decl));
@@ -111,7 +123,8 @@ bool definition_describe(void)
         added.signature.flags = certify::SIGNATURE_UNTYPED;
     if (flags_from_decl_or_type(cfun->decl) & ECF_NORETURN)
         added.signature.flags |= certify::SIGNATURE_NORETURN;
-    added.signature.clobbers = abi_clobbers(*crtl->abi) | global_registers_written();
+    added.signature.clobbers =
+        abi_clobbers(*crtl->abi) | global_registers_written() | unsaved_registers();
     added.unprovable = vector_registers & ~added.signature.clobbers;
     added.signature.clobbers |= vector_registers;
 
