@@ -163,15 +163,18 @@ static inline void note_instruction(struct checker *c, const struct placed_instr
 {
     const struct form *form = at->decoded.form;
     uint32_t *user = &c->mnemonic_users[!!(form->classes & CLASS_PRIVILEGED)][form->mnemonic];
+    unsigned system_calls = CLASS_SYSTEM_CALL | CLASS_I386_SYSTEM_CALL;
 
     /* Written in any case, and kept if it is new: a branch here would often be mispredicted. */
     *ARRAY_PUSH(c->interface->instructions) =
         (struct instruction_use){c->here, form->mnemonic, form->classes};
     c->interface->instructions.count -= *user == c->here.function + 2;
     *user = c->here.function + 2;
-    if ((uintptr_t)at->on_displacement | (uintptr_t)at->on_immediate | form->memory.rip_relative)
-        note_addresses(c, at);
-    if (form->classes & (CLASS_SYSTEM_CALL | CLASS_I386_SYSTEM_CALL))
+    if (!((uintptr_t)at->on_displacement | (uintptr_t)at->on_immediate | form->memory.rip_relative |
+          (form->classes & system_calls)))
+        return;
+    note_addresses(c, at);
+    if (form->classes & system_calls)
         note_system_call(c, at, is_reached);
 }
 

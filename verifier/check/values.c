@@ -9,7 +9,7 @@ enum {
     NUMBER_RANGE_LIMIT = 64 /* a wider range of system calls says nothing worth keeping */
 };
 
-static void await(struct checker *c, uint32_t owner, unsigned role, uint32_t trail)
+static inline void await(struct checker *c, uint32_t owner, unsigned role, uint32_t trail)
 {
     if (trail)
         *ARRAY_PUSH(c->pending_values) = (struct pending_value){owner, trail, role};
@@ -60,7 +60,7 @@ void note_call_site(struct checker *c, const struct transfer *call, const struct
         enum reg reg = regset_take(&arguments);
         struct value value = m->state->reg[reg];
 
-        if ((value.width || value.offset) && (is_import || may_be_function(m, value)))
+        if (value_may_have_trail(value) && (is_import || may_be_function(m, value)))
             await(c, index, reg, trail_of(m, value));
     }
 }

@@ -25,6 +25,7 @@ void machine_free(struct machine *m)
     ARRAY_FREE(m->atoms);
     ARRAY_FREE(m->table_reads);
     ARRAY_FREE(m->trails);
+    ARRAY_FREE(m->trail_ends);
     ARRAY_FREE(m->inequalities);
     free(m->address_atoms);
 }
@@ -47,7 +48,7 @@ void machine_enter(struct machine *m, const struct certificate *certificate,
 {
     const struct signature *signature = &certificate->signatures.items[function->signature];
 
-    m->atoms.count = m->trails.count = FIXED_ATOM_COUNT;
+    m->atoms.count = m->trails.count = m->trail_ends.count = FIXED_ATOM_COUNT;
     m->table_reads.count = m->inequalities.count = 0;
     m->deepest = 0;
     m->object_count = function->objects.count;

@@ -40,7 +40,7 @@ struct table_read {
 };
 
 enum trail_kind {
-    TRAIL_END,
+    TRAIL_END,  /* `first` is in the machine's `trail_ends` */
     TRAIL_JOIN, /* either branch */
     TRAIL_SAME  /* the first branch */
 };
@@ -48,7 +48,6 @@ enum trail_kind {
 struct trail_node {
     enum trail_kind kind;
     uint32_t first, second;
-    struct known_value end;
 };
 
 /* A branch has shown that these stack addresses differ, and rsp was the first. */
@@ -63,6 +62,7 @@ struct machine {
     ARRAY(struct atom) atoms;
     ARRAY(struct table_read) table_reads;
     ARRAY(struct trail_node) trails;
+    ARRAY(struct known_value) trail_ends;
     ARRAY(struct inequality) inequalities;
     uint32_t *address_atoms; /* hints, by section, symbol and GOT slot, that keep those unique */
 

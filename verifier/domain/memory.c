@@ -114,7 +114,7 @@ static struct range loadable(unsigned size)
     return size == 8 ? RANGE_ALL : range_of_width(size, false);
 }
 
-static struct value loaded(struct machine *m, unsigned size, uint32_t trail)
+static inline struct value loaded(struct machine *m, unsigned size, uint32_t trail)
 {
     return value_at(atom_create(m, (struct atom){.range = loadable(size), .owner = trail}), 0);
 }

@@ -108,26 +108,43 @@ static struct value with_trail(struct machine *m, struct value merged, uint32_t 
     return merged;
 }
 
+__attribute__((noinline)) static struct value merge_fully(struct machine *m,
+                                                          const struct state *first, struct value a,
+                                                          const struct state *second,
+                                                          struct value b)
+{
+    uint32_t trail = trail_join(m, a, b);
+
+    return with_trail(m, merge_unlike(m, first, a, second, b), trail);
+}
+
+static inline bool is_plain_number(const struct machine *m, struct value value)
+{
+    return atom_of(m, value.base)->kind < ATOM_HIDDEN;
+}
+
+/* Most merges are of two numbers, and nothing is known of one of them. */
+static inline void merge_into(struct machine *m, const struct state *into, struct value *mine,
+                              const struct state *from, struct value other)
+{
+    unsigned taint = merge_taint(mine->taint, other.taint);
+
+    if (value_alike(*mine, other)) {
+        mine->taint = taint;
+    } else if (!(m->is_coarse || !mine->width || !other.width) || !is_plain_number(m, *mine) ||
+               !is_plain_number(m, other)) {
+        *mine = merge_fully(m, into, *mine, from, other);
+        mine->taint = taint;
+    } else {
+        *mine = value_on_trail(trail_join(m, *mine, other), taint);
+    }
+}
+
 struct value value_merge(struct machine *m, const struct state *first, struct value a,
                          const struct state *second, struct value b)
 {
-    unsigned taint = merge_taint(a.taint, b.taint);
-
-    if (!value_alike(a, b)) {
-        uint32_t trail = trail_join(m, a, b);
-
-        a = a.width || b.width ? with_trail(m, merge_unlike(m, first, a, second, b), trail)
-                               : value_on_trail(trail, 0);
-    }
-    a.taint = taint;
+    merge_into(m, first, &a, second, b);
     return a;
-}
-
-static void merge_into(struct machine *m, const struct state *into, struct value *mine,
-                       const struct state *from, struct value other)
-{
-    if (mine->bits != other.bits || mine->offset != other.offset)
-        *mine = value_merge(m, into, *mine, from, other);
 }
 
 /* Paths that have allocated different amounts share a new area below them all. */
@@ -227,7 +244,7 @@ void state_merge(struct machine *m, struct state *into, const struct state *from
     for (regset differing = registers_differing(into, from) & ~REGSET(GPR_RSP); differing;) {
         enum reg reg = regset_take(&differing);
 
-        into->reg[reg] = value_merge(m, into, into->reg[reg], from, from->reg[reg]);
+        merge_into(m, into, &into->reg[reg], from, from->reg[reg]);
     }
     merge_slots(m, into, from);
     into->reg[GPR_RSP] = merge_stack_pointers(m, into, from);

@@ -19,7 +19,7 @@ static bool leads_to(const struct machine *m, uint32_t trail, enum trail_kind ki
     return !(trail & TRAIL_LITERAL) && node_of(m, trail)->kind == kind;
 }
 
-static uint32_t add_node(struct machine *m, struct trail_node node, unsigned flags)
+static inline uint32_t add_node(struct machine *m, struct trail_node node, unsigned flags)
 {
     if (m->trails.count == NODE_LIMIT)
         return NO_TRAIL;
@@ -29,13 +29,15 @@ static uint32_t add_node(struct machine *m, struct trail_node node, unsigned fla
 
 static uint32_t add_end(struct machine *m, struct known_value end)
 {
-    return add_node(m, (struct trail_node){.kind = TRAIL_END, .end = end},
+    if (m->trails.count < NODE_LIMIT)
+        *ARRAY_PUSH(m->trail_ends) = end;
+    return add_node(m, (struct trail_node){TRAIL_END, m->trail_ends.count - 1, NO_TRAIL},
                     end.kind == KNOWN_NUMBER ? TRAIL_NUMERIC : 0);
 }
 
 static uint32_t add_join(struct machine *m, uint32_t first, uint32_t second)
 {
-    return add_node(m, (struct trail_node){.kind = TRAIL_JOIN, .first = first, .second = second},
+    return add_node(m, (struct trail_node){TRAIL_JOIN, first, second},
                     first & second & TRAIL_NUMERIC);
 }
 
@@ -129,7 +131,7 @@ uint32_t trail_of_load(struct machine *m, struct value address)
 }
 
 /* Skips the joins of loops that turned out to change nothing. */
-static uint32_t shorten(const struct machine *m, uint32_t trail)
+static inline uint32_t shorten(const struct machine *m, uint32_t trail)
 {
     for (unsigned i = 0; i < SHORTCUT_LIMIT && leads_to(m, trail, TRAIL_SAME); i++)
         trail = trail_narrowed(node_of(m, trail)->first, trail & TRAIL_NARROW ? 4 : 8);
@@ -142,11 +144,8 @@ static bool has_branch(const struct machine *m, uint32_t trail, uint32_t branch)
            (node_of(m, trail)->first == branch || node_of(m, trail)->second == branch);
 }
 
-uint32_t trail_join(struct machine *m, struct value a, struct value b)
+uint32_t trail_join_fully(struct machine *m, struct value a, struct value b)
 {
-    if ((!a.width && !a.offset) || (!b.width && !b.offset))
-        return NO_TRAIL;
-
     uint32_t first = shorten(m, trail_of(m, a));
     uint32_t second = first ? shorten(m, trail_of(m, b)) : NO_TRAIL;
 
@@ -201,16 +200,28 @@ static bool same_value(const struct known_value *a, const struct known_value *b)
            a->is_unbounded == b->is_unbounded;
 }
 
-static bool list_end(const struct machine *m, uint32_t trail, struct known_value *values,
-                     unsigned *count)
+static bool is_end(const struct machine *m, uint32_t trail)
 {
-    struct known_value end =
-        trail & TRAIL_LITERAL ? known(KNOWN_NUMBER, trail >> TRAIL_SHIFT) : node_of(m, trail)->end;
+    return trail & TRAIL_LITERAL || leads_to(m, trail, TRAIL_END);
+}
+
+static inline struct known_value end_of(const struct machine *m, uint32_t trail)
+{
+    struct known_value end = trail & TRAIL_LITERAL ? known(KNOWN_NUMBER, trail >> TRAIL_SHIFT)
+                                                   : m->trail_ends.items[node_of(m, trail)->first];
 
     if (trail & TRAIL_NARROW) {
         end.low = end.high = (uint32_t)end.low;
         end.width = 4;
     }
+    return end;
+}
+
+static bool list_end(const struct machine *m, uint32_t trail, struct known_value *values,
+                     unsigned *count)
+{
+    struct known_value end = end_of(m, trail);
+
     for (unsigned i = 0; i < *count; i++)
         if (same_value(&values[i], &end))
             return true;
@@ -236,13 +247,18 @@ unsigned trail_follow(const struct machine *m, uint32_t trail,
 {
     uint32_t visited[VISIT_LIMIT];
     unsigned visits = 0, count = 0;
+
+    if (trail && is_end(m, trail)) {
+        values[0] = end_of(m, trail);
+        return 1;
+    }
     bool is_known = visit(trail, visited, &visits);
 
     for (unsigned next = 0; is_known && next < visits; next++) {
         uint32_t here = visited[next];
         unsigned bytes = here & TRAIL_NARROW ? 4 : 8;
 
-        if (here & TRAIL_LITERAL || leads_to(m, here, TRAIL_END))
+        if (is_end(m, here))
             is_known = list_end(m, here, values, &count);
         else
             is_known = visit(trail_narrowed(node_of(m, here)->first, bytes), visited, &visits) &&

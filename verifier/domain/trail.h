@@ -64,8 +64,19 @@ static inline struct value value_coarsened(struct machine *m, struct value value
 /* Of the word at an address that lies in a section or a symbol, in the current state. */
 uint32_t trail_of_load(struct machine *m, struct value address);
 
+uint32_t trail_join_fully(struct machine *m, struct value a, struct value b);
+
+static inline bool value_may_have_trail(struct value value)
+{
+    return value.width || value.offset;
+}
+
 /* Of a value that is one or the other. */
-uint32_t trail_join(struct machine *m, struct value a, struct value b);
+static inline uint32_t trail_join(struct machine *m, struct value a, struct value b)
+{
+    return value_may_have_trail(a) && value_may_have_trail(b) ? trail_join_fully(m, a, b)
+                                                              : NO_TRAIL;
+}
 
 /* For a place at a loop head: a trail that is `entering`, or anything that is added to it. */
 uint32_t trail_open(struct machine *m, uint32_t entering);
