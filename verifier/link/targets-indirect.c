@@ -1,5 +1,6 @@
 /* Where a pointer may lead: to one function, to a read-only table's entries, or else to any
    function whose address is taken and whose signature fits, which is what an open call assumes. */
+#include "verifier/link/contents.h"
 #include "verifier/link/reach.h"
 #include "verifier/link/targets.h"
 
@@ -242,6 +243,9 @@ static bool is_whole_program(const struct judge *judge)
 {
     const struct global *main = symbols_find(&judge->symbols, "main");
 
+    FOR_EACH (unit, judge->program->units)
+        if (unit->within && unit->within->file.is_program)
+            return true;
     return link_kind_of(judge) == LINK_EXECUTABLE ||
            (link_kind_of(judge) == LINK_FILES && main && main->definition.unit);
 }

@@ -123,16 +123,21 @@ static struct binding bound(const struct targets *targets, const struct unit *un
     return symbols_bind(&targets->facts->judge->symbols, (struct unit *)unit, symbol);
 }
 
+static bool is_in_program(const struct judge *judge, const struct unit *unit)
+{
+    return unit->within ? unit->within->file.is_program : link_kind_of(judge) == LINK_EXECUTABLE;
+}
+
 /* What is missing, or weak, may yet be defined. In the end a weak name that is missing is null. */
-static bool leads_nowhere(const struct targets *targets, const struct symbol *named,
+static bool leads_nowhere(const struct targets *targets, const struct unit *unit, uint32_t symbol,
                           struct binding binding)
 {
     const struct judge *judge = targets->facts->judge;
 
     if (link_is_partial(judge))
         return !binding.unit || binding.symbol->binding == BINDING_WEAK;
-    return !binding.symbol && named->binding == BINDING_WEAK &&
-           link_kind_of(judge) == LINK_EXECUTABLE;
+    return !binding.symbol && unit->object.symbols.items[symbol].binding == BINDING_WEAK &&
+           is_in_program(judge, unit);
 }
 
 static bool is_checked_ifunc(struct binding binding)
@@ -145,7 +150,7 @@ static uint32_t simple_function(struct targets *targets, const struct unit *unit
     struct binding binding = bound(targets, unit, symbol);
 
     if (!binding.unit || binding_is_foreign(binding) || is_checked_ifunc(binding) ||
-        leads_nowhere(targets, &unit->object.symbols.items[symbol], binding))
+        leads_nowhere(targets, unit, symbol, binding))
         return NO_INDEX;
 
     uint32_t function = binding_function(binding);
@@ -167,7 +172,7 @@ uint32_t symbol_vertex(struct targets *targets, const struct unit *unit, uint32_
 {
     struct binding binding = bound(targets, unit, symbol);
 
-    if (leads_nowhere(targets, &unit->object.symbols.items[symbol], binding))
+    if (leads_nowhere(targets, unit, symbol, binding))
         return NOTHING_VERTEX;
 
     uint32_t node = binding_node(&targets->facts->nodes, binding);
@@ -182,13 +187,13 @@ static bool is_dynamic(const struct targets *targets, const struct unit *unit, u
 {
     struct binding binding = bound(targets, unit, symbol);
 
-    if (!unit->globals[symbol] ||
-        leads_nowhere(targets, &unit->object.symbols.items[symbol], binding))
+    if (!unit->globals[symbol] || leads_nowhere(targets, unit, symbol, binding))
         return false;
     if (!binding.unit || binding.unit->kind == UNIT_LIBRARY || binding.unit->within != unit->within)
         return true;
     return !binding.symbol->hidden && !unit->object.symbols.items[symbol].hidden &&
-           (unit->within || link_kind_of(targets->facts->judge) == LINK_SHARED) &&
+           (unit->within ? !unit->within->file.is_program
+                         : link_kind_of(targets->facts->judge) == LINK_SHARED) &&
            unit->globals[symbol]->exported;
 }
 
@@ -196,7 +201,8 @@ uint32_t loader_vertex(struct targets *targets, const struct unit *unit, uint32_
 {
     const struct program *program = targets->facts->judge->program;
 
-    if ((unit->within ? unit->within->file.binds_now : program->options.binds_now) || !is_dynamic(targets, unit, symbol))
+    if ((unit->within ? unit->within->file.binds_now : program->options.binds_now) ||
+        !is_dynamic(targets, unit, symbol))
         return NOTHING_VERTEX;
 
     struct binding binding = bound(targets, unit, symbol);
