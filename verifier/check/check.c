@@ -3,6 +3,10 @@
 #include "verifier/base/iberty.h"
 #include "verifier/check/checker.h"
 
+enum {
+    LARGE_CODE_BYTES = 64 << 10
+};
+
 static int name_quality(const struct symbol *symbol)
 {
     return 2 * (symbol->type == SYMBOL_FUNCTION) + (symbol->binding == BINDING_GLOBAL);
@@ -82,10 +86,22 @@ static void bound_allocations(struct checker *c, uint32_t index)
     interface_free(&scratch);
 }
 
+/* Room for what ordinary code yields, which saves copying the lists as they grow. */
+static void reserve_lists(struct interface *interface, uint64_t code_size)
+{
+    ARRAY_RESERVE(interface->open, code_size / 16);
+    ARRAY_RESERVE(interface->instructions, code_size / 32);
+    ARRAY_RESERVE(interface->references, code_size / 48);
+    ARRAY_RESERVE(interface->call_sites, code_size / 64);
+    ARRAY_RESERVE(interface->values, code_size / 64);
+}
+
 static void check_code(struct checker *c)
 {
     if (!check_records(c))
         return;
+    if (c->code.size > LARGE_CODE_BYTES)
+        reserve_lists(c->interface, c->code.size);
     for (uint32_t i = 0; i < c->code.certificate->functions.count; i++) {
         struct checked_function *function = &c->interface->functions.items[i];
 

@@ -42,7 +42,8 @@ struct advisor {
 /* The state in which a block is entered, as far as it is known yet. */
 struct arrival {
     struct state *state;
-    uint32_t first_atom; /* at a loop head: the atoms from here on are its label type's */
+    /* The rest is set only at a loop head. */
+    uint32_t first_atom; /* the atoms from here on are its label type's */
     uint32_t back_edges_met;
     struct span trails; /* the nodes that it has opened */
     struct probe probe;

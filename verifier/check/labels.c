@@ -213,6 +213,7 @@ void enter_loop(struct checker *c, struct position head, struct arrival *arrival
     ADVISE(c, loop, head);
     slots_forget_dynamic(m);
     arrival->first_atom = m->atoms.count;
+    arrival->back_edges_met = 0;
     arrival->probe = (struct probe){s->reg[GPR_RSP], s->inequality};
     if (label)
         apply_label(c, label);

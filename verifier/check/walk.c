@@ -332,7 +332,8 @@ static void begin_function(struct checker *c, const struct function_claim *claim
     c->machine.guards_saves = c->in_c = claim->from_c;
     ARRAY_RESERVE(c->arrivals, blocks);
     c->arrivals.count = blocks;
-    memset(c->arrivals.items, 0, blocks * sizeof *c->arrivals.items);
+    for (uint32_t i = 0; i < blocks; i++)
+        c->arrivals.items[i].state = NULL;
     c->arrivals.items[0].state = take_state(c);
     c->waiting = 1;
     machine_enter(&c->machine, certificate, claim, c->arrivals.items[0].state);

@@ -147,6 +147,36 @@ struct value value_merge(struct machine *m, const struct state *first, struct va
     return a;
 }
 
+static struct arc arc_assuming(struct machine *m, struct value value, enum condition condition,
+                               unsigned size)
+{
+    struct bounds before = m->state->bounds;
+
+    assume_condition(m, condition);
+
+    struct arc arc = value_arc(m, m->state, value, size);
+
+    m->state->bounds = before;
+    return arc;
+}
+
+struct value value_select(struct machine *m, enum condition condition, struct value a,
+                          struct value b, unsigned size)
+{
+    if (condition >= CONDITION_TEMPORARY || a.width < size || b.width < size ||
+        !is_plain_number(m, a) || !is_plain_number(m, b))
+        return value_merge(m, m->state, a, m->state, b);
+
+    struct arc either = arc_hull(arc_assuming(m, a, condition, size),
+                                 arc_assuming(m, b, condition ^ 1, size), size);
+    struct range plain = range_of_arc(either, size, false);
+    struct range with_sign = range_of_arc(either, size, true);
+
+    return value_tainted(
+        value_fresh(m, range_span(with_sign) < range_span(plain) ? with_sign : plain, 0),
+        merge_taint(a.taint, b.taint));
+}
+
 /* Paths that have allocated different amounts share a new area below them all. */
 static struct value merge_stack_pointers(struct machine *m, const struct state *into,
                                          const struct state *from)

@@ -12,4 +12,9 @@ int8_t merge_x87_depths(int8_t a, int8_t b);
 
 void state_merge(struct machine *m, struct state *into, const struct state *from);
 
+/* `a` if the flags meet the condition, else `b`; each is bounded by that. Right in its low `size`
+   bytes. */
+struct value value_select(struct machine *m, enum condition condition, struct value a,
+                          struct value b, unsigned size);
+
 #endif

@@ -236,49 +236,15 @@ static void step_binary(struct machine *m, const struct placed_instruction *at,
     write_result(m, uop, result);
 }
 
-static struct arc arc_assuming(struct machine *m, struct value value, enum condition condition,
-                               unsigned size)
-{
-    struct bounds before = m->state->bounds;
-
-    assume_condition(m, condition);
-
-    struct arc arc = value_arc(m, m->state, value, size);
-
-    m->state->bounds = before;
-    return arc;
-}
-
-static bool is_number(const struct machine *m, struct value value, unsigned size)
-{
-    return value.width >= size && value_region(m, value) == ATOM_NUMBER;
-}
-
-static struct value select_number(struct machine *m, const struct uop *uop, struct value a,
-                                  struct value b)
-{
-    struct arc either = arc_hull(arc_assuming(m, a, uop->detail, uop->size),
-                                 arc_assuming(m, b, uop->detail ^ 1, uop->size), uop->size);
-    struct range plain = range_of_arc(either, uop->size, false);
-    struct range with_sign = range_of_arc(either, uop->size, true);
-
-    return value_tainted(
-        value_fresh(m, range_span(with_sign) < range_span(plain) ? with_sign : plain, 0),
-        (a.taint | b.taint) & TAINT_UNDEFINED);
-}
-
 static void step_select(struct machine *m, const struct placed_instruction *at,
                         const struct uop *uop)
 {
     struct value a = read_operand(m, at, uop, uop->a, uop->size);
     struct value b = read_operand(m, at, uop, uop->b, uop->size);
-    bool is_clamp = m->follows_clamps && uop->detail < CONDITION_TEMPORARY &&
-                    is_number(m, a, uop->size) && is_number(m, b, uop->size);
+    struct value either = m->follows_clamps ? value_select(m, uop->detail, a, b, uop->size)
+                                            : value_merge(m, m->state, a, m->state, b);
 
-    write_result(m, uop,
-                 value_tainted(is_clamp ? select_number(m, uop, a, b)
-                                        : value_merge(m, m->state, a, m->state, b),
-                               m->state->flags.taint));
+    write_result(m, uop, value_tainted(either, m->state->flags.taint));
 }
 
 static void step_store(struct machine *m, const struct placed_instruction *at,

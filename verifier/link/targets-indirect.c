@@ -42,13 +42,15 @@ uint32_t shape_of(struct targets *targets, const struct signature *signature)
     return ((const struct shape *)*slot)->number;
 }
 
-/* Assembly says nothing that can be relied on to tell functions apart. */
+/* Assembly says nothing that can be relied on to tell functions apart, and a nested function gets
+   its r10 from a trampoline. */
 static bool shape_fits(const struct targets *targets, uint32_t call, uint32_t definition)
 {
     const struct signature *const *signatures = targets->signatures.items;
     struct error difference;
 
     return (signatures[call]->flags | signatures[definition]->flags) & SIGNATURE_UNTYPED ||
+           regset_has(signatures[definition]->arguments.registers, GPR_R10) ||
            signature_fits(signatures[call], signatures[definition], &difference);
 }
 
