@@ -236,7 +236,7 @@ static bool read_options(int argc, char **argv, struct compilation *unit)
         else if (option == 'p')
             unit->producer.policy_path = optarg;
         else if (option == 'c')
-            unit->channel = fdopen(atoi(optarg), "w");
+            unit->channel = fdopen((int)strtol(optarg, NULL, 10), "w");
         else if (option == 'l')
             unit->places = optarg;
         else if (option == 'f')

@@ -133,7 +133,7 @@ static pid_t parent_of(pid_t process)
 
     while (status && fgets(line, sizeof line, status))
         if (strncmp(line, "PPid:", strlen("PPid:")) == 0)
-            parent = atoi(line + strlen("PPid:"));
+            parent = strtol(line + strlen("PPid:"), NULL, 10);
     if (status)
         fclose(status);
     free(path);

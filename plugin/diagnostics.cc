@@ -24,6 +24,12 @@ static bool read_message(FILE *channel, message_fields *message)
     return message->kind != EOF;
 }
 
+/* -1 if the field is empty. */
+static long number_in(const message_fields *message, diagnostic_field field)
+{
+    return *message->text[field] ? strtol(message->text[field], NULL, 10) : -1;
+}
+
 /* Line 0 stands for the whole file. */
 static location_t locate_in_file(const char *file, unsigned line, unsigned column)
 {
@@ -72,18 +78,17 @@ static tree declaration_named(const char *symbol)
 
 static place locate(const message_fields *message)
 {
-    const char *number = message->text[FIELD_PLACE];
-    const place *found = *number ? place_numbered(atol(number)) : NULL;
+    const place *found = place_numbered(number_in(message, FIELD_PLACE));
     tree declaration = declaration_named(message->text[FIELD_SYMBOL]);
 
     if (*message->text[FIELD_FILE])
-        return {locate_in_file(message->text[FIELD_FILE], atoi(message->text[FIELD_LINE]),
-                               atoi(message->text[FIELD_COLUMN])),
+        return {locate_in_file(message->text[FIELD_FILE], number_in(message, FIELD_LINE),
+                               number_in(message, FIELD_COLUMN)),
                 NULL_TREE, 0};
     if (!declaration)
         return {};
     if (VAR_P(declaration))
-        return {locate_in_variable(declaration, *number ? atol(number) : -1), NULL_TREE, 0};
+        return {locate_in_variable(declaration, number_in(message, FIELD_PLACE)), NULL_TREE, 0};
     if (found && found->function == declaration &&
         LOCATION_LOCUS(found->location) > BUILTINS_LOCATION)
         return {in_users_code(found->location), declaration, 0};

@@ -38,6 +38,6 @@ bool emitter_certify(void);
 void emitter_stop(void);
 
 /* The next field of a message, or an empty one. The caller frees it. */
-char *read_field(FILE *channel);
+char *read_field(FILE *from);
 
 #endif
