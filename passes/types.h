@@ -4,10 +4,11 @@
 
 #include "passes/gcc.h"
 
-/* A global function needs no hash, since .certify.types has its declaration. */
+/* A global function with a prototype needs no hash, since .certify.types has its declaration. */
 static inline bool is_spelled_by_declaration(tree callee)
 {
-    return callee && TREE_CODE(callee) == FUNCTION_DECL && TREE_PUBLIC(callee);
+    return callee && TREE_CODE(callee) == FUNCTION_DECL && TREE_PUBLIC(callee) &&
+           prototype_p(TREE_TYPE(callee));
 }
 
 /* Never 0. The first use of a hash writes the fact that spells it. */
