@@ -78,7 +78,7 @@ static tree callee_type(const_rtx callee)
 
 static void add_type(signature *signature, tree type, tree callee)
 {
-    if (!is_spelled_by_declaration(callee))
+    if (needs_type_hash(callee))
         signature->type = function_type_hash(type);
     if (stdarg_p(type))
         signature->flags |= certify::SIGNATURE_VARIADIC;

@@ -62,7 +62,7 @@ void definition_start(void)
     if (crtl->return_rtx)
         add_result(&expanded, crtl->return_rtx);
     expanded.stack_bytes = crtl->args.size.to_constant();
-    if (!is_spelled_by_declaration(cfun->decl))
+    if (needs_type_hash(cfun->decl))
         expanded.type = definition_type_hash(cfun->decl);
     if (cfun->stdarg)
         expanded.flags |= certify::SIGNATURE_VARIADIC;

@@ -4,11 +4,13 @@
 
 #include "passes/gcc.h"
 
-/* A global function with a prototype needs no hash, since .certify.types has its declaration. */
-static inline bool is_spelled_by_declaration(tree callee)
+/* .certify.types spells a global function that has a prototype, and a clone's type is not in the
+   source, so neither is worth a hash. `callee` may be NULL, or no function. */
+static inline bool needs_type_hash(tree callee)
 {
-    return callee && TREE_CODE(callee) == FUNCTION_DECL && TREE_PUBLIC(callee) &&
-           prototype_p(TREE_TYPE(callee));
+    if (!callee || TREE_CODE(callee) != FUNCTION_DECL)
+        return true;
+    return TREE_PUBLIC(callee) ? !prototype_p(TREE_TYPE(callee)) : DECL_ORIGIN(callee) == callee;
 }
 
 /* Never 0. The first use of a hash writes the fact that spells it. */

@@ -119,10 +119,12 @@ static const struct section *section_at(struct address address)
 static const struct checked_function *function_at(struct address address)
 {
     const struct section *section = section_at(address);
-    uint32_t index = section && section->code
-                         ? interface_function_at(&address.unit->interface,
-                                                 (struct position){address.section, address.offset})
-                         : NO_INDEX;
+
+    if (!address.unit || !section || !section->code)
+        return NULL;
+
+    uint32_t index = interface_function_at(&address.unit->interface,
+                                           (struct position){address.section, address.offset});
 
     return index == NO_INDEX ? NULL : &address.unit->interface.functions.items[index];
 }

@@ -68,16 +68,16 @@ void note_signature(struct finding *finding, const char *who, const char *role,
     if (unit && types_read(&unit->object, &table, &ignored))
         labels_read(&unit->object, &table, &labels);
 
-    const struct declaration *declaration = types_find(&table, symbol);
+    const struct declaration *declaration = labels.labels.items ? types_find(&table, symbol) : NULL;
     const char *hashed = names_find(&labels.names, signature->type);
     struct type_label label = {"", hashed ? hashed : "", ""};
 
-    if (declaration && *labels.labels.items[declaration->label].spelling)
+    if (declaration && !hashed && *labels.labels.items[declaration->label].spelling)
         label = labels.labels.items[declaration->label];
 
     char *machine = signature_spell(signature);
-    char *type =
-        without_name(label.spelling, declaration ? unit->object.symbols.items[symbol].name : "");
+    char *type = without_name(label.spelling,
+                              unit && declaration ? unit->object.symbols.items[symbol].name : "");
 
     if (*type)
         finding_note(finding, NOWHERE, "%s %s '%s': %s%s%s", who, role, type, machine,
