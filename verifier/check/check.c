@@ -60,8 +60,8 @@ bool check_function(struct checker *c, uint32_t index)
     return true;
 }
 
-/* An allocation's size may have been clamped by a conditional move. A second walk looks for that,
-   and only its depths are kept, if it finds nothing wrong. */
+/* An allocation's size may have been clamped, or checked before a loop. A second walk looks for
+   that, and only its depths are kept, if it finds nothing wrong. */
 static void bound_allocations(struct checker *c, uint32_t index)
 {
     struct interface *interface = c->interface, scratch = {.instruction_count = 0};

@@ -223,7 +223,9 @@ void enter_loop(struct checker *c, struct position head, struct arrival *arrival
     for (uint32_t i = 0; i < s->slot_count; i++)
         open_place(m, &s->slots[i].value);
     arrival->trails.count = m->trails.count - arrival->trails.first;
-    s->bounds.count = s->inequality = 0;
+    if (!m->follows_clamps)
+        s->bounds.count = 0;
+    s->inequality = 0;
     s->flags.width = s->flags.taint = 0;
     s->compared.size = 0;
 }
@@ -306,6 +308,15 @@ static void escape_dropped_addresses(struct machine *m, const struct state *expe
                               slots_read(m, expected, slot->area, slot->offset, slot->size));
 }
 
+static bool keeps_bounds(const struct state *s, const struct state *head)
+{
+    struct bounds both = head->bounds;
+
+    bounds_merge(&both, &s->bounds);
+    return both.count == head->bounds.count &&
+           !memcmp(both.items, head->bounds.items, both.count * sizeof *both.items);
+}
+
 void check_back_edge(struct checker *c, struct position head, const struct arrival *arrival)
 {
     const struct state *s = c->machine.state, *expected = arrival->state;
@@ -324,6 +335,8 @@ void check_back_edge(struct checker *c, struct position head, const struct arriv
                     arrival->first_atom);
     }
     check_slots(c, head, arrival);
+    if (expected->bounds.count && !keeps_bounds(s, expected))
+        note_stack_lost(c);
     if (s->direction != expected->direction && expected->direction != DIRECTION_UNKNOWN)
         flags |= LABEL_DIRECTION_UNKNOWN;
     if (x87_depth != expected->x87_depth)

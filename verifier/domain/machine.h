@@ -73,7 +73,8 @@ struct machine {
     bool guards_saves;
     /* Constants, addresses and what must be restored are followed, and other numbers are not. */
     bool is_coarse;
-    /* A conditional move bounds its operands, which label types need not have allowed for. */
+    /* Ranges are kept through conditional moves, joins of 32-bit slots and loop heads, which label
+       types need not have allowed for. */
     bool follows_clamps;
 
     bool relies_on_alignment; /* of the stack that the function was given */

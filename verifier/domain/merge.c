@@ -64,6 +64,24 @@ static bool is_code_address(const struct machine *m, struct value address)
     return base->kind == ATOM_SECTION && m->object->sections.items[base->owner].code;
 }
 
+/* A new number whose low `size` bytes lie on either arc. */
+static struct value on_either_arc(struct machine *m, struct arc a, struct arc b, unsigned size)
+{
+    struct arc either = arc_hull(a, b, size);
+    struct range plain = range_of_arc(either, size, false);
+    struct range with_sign = range_of_arc(either, size, true);
+    struct value number =
+        value_fresh(m, range_span(with_sign) < range_span(plain) ? with_sign : plain, 0);
+
+    number.width = size;
+    return number;
+}
+
+static bool is_low_half(struct value value)
+{
+    return value.width == 4 && value.upper == UPPER_UNKNOWN;
+}
+
 static struct value merge_unlike(struct machine *m, const struct state *first, struct value a,
                                  const struct state *second, struct value b)
 {
@@ -72,6 +90,9 @@ static struct value merge_unlike(struct machine *m, const struct state *first, s
     if (region == ATOM_NUMBER && other == ATOM_NUMBER) {
         if (!a.width || !b.width || m->is_coarse)
             return value_unknown(0);
+        if (m->follows_clamps && is_low_half(a) && is_low_half(b))
+            return on_either_arc(m, value_arc(m, first, a, 4), value_arc(m, second, b, 4), 4);
+
         struct range range = value_range(m, first, a);
 
         if (!range_is_all(range))
@@ -167,14 +188,10 @@ struct value value_select(struct machine *m, enum condition condition, struct va
         !is_plain_number(m, a) || !is_plain_number(m, b))
         return value_merge(m, m->state, a, m->state, b);
 
-    struct arc either = arc_hull(arc_assuming(m, a, condition, size),
-                                 arc_assuming(m, b, condition ^ 1, size), size);
-    struct range plain = range_of_arc(either, size, false);
-    struct range with_sign = range_of_arc(either, size, true);
+    struct arc chosen = arc_assuming(m, a, condition, size);
 
-    return value_tainted(
-        value_fresh(m, range_span(with_sign) < range_span(plain) ? with_sign : plain, 0),
-        merge_taint(a.taint, b.taint));
+    return value_tainted(on_either_arc(m, chosen, arc_assuming(m, b, condition ^ 1, size), size),
+                         merge_taint(a.taint, b.taint));
 }
 
 /* Paths that have allocated different amounts share a new area below them all. */
