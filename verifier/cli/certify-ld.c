@@ -17,36 +17,39 @@
 
 static const char usage[] =
     "Usage: certify-ld [--certify-policy=FILE] [--certify-no-cache] [LD-ARGUMENT]...\n"
-    "Links with " LINKER ", and leaves an output only if all its inputs are accepted.\n"
+    "Links with ld.bfd, or as -fuse-ld=gold, lld or mold says, and leaves an output\n"
+    "only if it and all its inputs are accepted.\n"
     "The policy is FILE, or else $CERTIFY_POLICY, or else the default.\n\n"
     "Exit status: 0 linked, 1 violated, 2 bad usage, policy or file, or a failed link,\n"
     "3 unproved.\n"
     "\nThe other options are the linker's:\n";
 
 /* For a line that links nothing. */
-static int ask_linker(const char *const *arguments, size_t count)
+static int ask_linker(const char *program, const char *const *arguments, size_t count)
 {
     const char **line = xcalloc(count + 2, sizeof *line);
     int status, reason;
 
-    line[0] = LINKER;
+    line[0] = program;
     for (size_t i = 0; i < count; i++)
         line[i + 1] = arguments[i];
     fflush(stdout);
-    bool failed = pex_one(PEX_SEARCH | PEX_LAST, LINKER, (char **)line, "certify-ld", NULL, NULL,
+    bool failed = pex_one(PEX_SEARCH | PEX_LAST, program, (char **)line, "certify-ld", NULL, NULL,
                           &status, &reason);
     free(line);
     if (failed)
-        return complain("cannot run " LINKER ": %s", strerror(reason));
+        return complain("cannot run %s: %s", program, strerror(reason));
     return status ? STATUS_BAD_INPUT : STATUS_ACCEPTED;
 }
 
 /* Build systems identify the linker from the first line of its version, so ours comes last. */
-static int answer_query(const char *query, bool by_own_name)
+static int answer_query(const struct ld_command *command, bool by_own_name)
 {
+    const char *query = command->query;
+
     if (by_own_name && strcmp(query, "--help") == 0)
         fputs(usage, stdout);
-    int status = ask_linker(&query, 1);
+    int status = ask_linker(command->program, &query, 1);
     if (by_own_name && strcmp(query, "--version") == 0)
         puts("certify-ld " CERTIFY_VERSION);
     return status;
@@ -137,7 +140,11 @@ static bool run_link(const struct ld_command *command, struct stage *stage, bool
 {
     char *plugin = installed_path(LIBRARY_FROM_BIN, "ld-plugin.so");
     bool is_partial = command->link.kind == LINK_PARTIAL;
-    struct link_request request = {plugin, command->arguments.items, command->arguments.count,
+    struct link_request request = {command->linker,
+                                   command->program,
+                                   plugin,
+                                   command->arguments.items,
+                                   command->arguments.count,
                                    .wants_map = command->map || !is_partial,
                                    .guards_stack = !stack_may_run && !is_partial};
     bool ran = stage_link(stage, &request, error);
@@ -168,7 +175,8 @@ static int judge_link(struct program *program, const struct ld_command *command,
 
     if (consult_output(program, stage, &exports, &error) && program_check(program, 0, &error) &&
         grant_executable_stack(program, command, stage, &error) &&
-        inputs_unchanged(stage, &error) && output_open(&output, program, command, stage, &error)) {
+        inputs_unchanged(program, command, stage, &error) &&
+        output_open(&output, program, command, stage, &error)) {
         judge_program(program, &verdict);
         if (verdict_status(&verdict) != STATUS_ACCEPTED)
             report_lapses(program->policy, &verdict);
@@ -241,10 +249,11 @@ int main(int argc, char **argv)
     bool understood = ld_command_parse(&command, argc, argv, &error);
     policy.output = command.output;
     if (command.query)
-        status = answer_query(command.query, by_own_name);
+        status = answer_query(&command, by_own_name);
     else if (!command.has_inputs)
-        status = understood ? ask_linker(command.arguments.items, command.arguments.count)
-                            : complain("%s", error.text);
+        status = understood
+                     ? ask_linker(command.program, command.arguments.items, command.arguments.count)
+                     : complain("%s", error.text);
     else if (!remove_old_output(&command, &error) || !understood)
         complain("%s", error.text);
     else if (load_policy(&policy, LIBRARY_FROM_BIN, chosen_policy(command.policy)))

@@ -5,11 +5,12 @@
 #include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct parser {
     struct ld_command *command;
     bool raw; /* -b binary is in force */
-    const char *linker;
+    ARRAY(struct option) options;
     struct error *error;
 };
 
@@ -23,6 +24,18 @@ static bool is_folder(const char *path)
     struct stat status;
 
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool names_same_file(const name_list *paths, const char *path)
+{
+    struct stat own, other;
+
+    if (paths->count && stat(path, &own) == 0)
+        FOR_EACH (name, *paths)
+            if (stat(*name, &other) == 0 && own.st_dev == other.st_dev &&
+                own.st_ino == other.st_ino)
+                return true;
+    return false;
 }
 
 static bool is_word(const char *text)
@@ -64,7 +77,8 @@ static bool take_assignment(struct parser *parser, const char *text)
 static bool take_format(struct parser *parser, const char *format)
 {
     parser->raw = strcmp(format, "binary") == 0;
-    return parser->raw || strcmp(format, "default") == 0 || strcmp(format, "elf64-x86-64") == 0 ||
+    return parser->raw || strcmp(format, "default") == 0 || strcmp(format, "elf") == 0 ||
+           strcmp(format, "elf64-x86-64") == 0 ||
            fail(parser->error, "the input format '%s' is not supported", format);
 }
 
@@ -148,8 +162,14 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
         command->dependency_file = value;
     else if (role == ROLE_QUERY && !command->query)
         command->query = name;
-    else if (role == ROLE_LINKER)
-        parser->linker = value;
+    else if (role == ROLE_FOLDING)
+        command->folds = true;
+    else if (role == ROLE_FOLDER)
+        *ARRAY_PUSH(command->folders) = value;
+    else if (role == ROLE_TRACE)
+        command->prints_trace = true;
+    else if (role == ROLE_PRINT_REMOVED)
+        command->prints_removed_sections = true;
     else if (role == ROLE_SYMBOL_LIST)
         *ARRAY_PUSH(command->symbol_lists) = value;
     else if (role == ROLE_WRAP)
@@ -175,10 +195,16 @@ static bool take_argument(struct parser *parser, int found, int index, const cha
     enum ld_role role =
         is_long || found == ROLE_INPUT ? (enum ld_role)found : ld_short_option_role(found);
     const char *name = found == ROLE_INPUT ? NULL
-                       : is_long ? keep(command, concat("--", ld_long_options[index].name, NULL))
-                                 : keep(command, xasprintf("-%c", found));
+                       : is_long
+                           ? keep(command, concat("--", parser->options.items[index].name, NULL))
+                           : keep(command, xasprintf("-%c", found));
 
-    if (is_passed_on(role) && is_long && value) {
+    if (role == ROLE_LIBRARY || role == ROLE_RELOCATABLE) {
+        /* Not every linker has the long forms. */
+        *ARRAY_PUSH(command->arguments) = role == ROLE_LIBRARY ? "-l" : "-r";
+        if (value)
+            *ARRAY_PUSH(command->arguments) = value;
+    } else if (is_passed_on(role) && is_long && value) {
         *ARRAY_PUSH(command->arguments) = keep(command, concat(name, "=", value, NULL));
     } else if (is_passed_on(role)) {
         if (name)
@@ -200,55 +226,98 @@ static void spell_out(struct ld_command *command, char **argument)
             keep(command, concat(text[1] == 'l' ? "--library=" : "--output=", text + 2, NULL));
 }
 
-/* collect2 keeps -fuse-ld= to itself, but the compiler's options are in the environment. */
-static const char *linker_asked_of_compiler(struct ld_command *command)
+static const char *last_linker_named(char *const *words, const char *name)
 {
-    static const char prefix[] = "-fuse-ld=";
-    char **options = buildargv(getenv("COLLECT_GCC_OPTIONS"));
-    const char *linker = "bfd";
+    for (; words && *words; words++) {
+        const char *word = *words + (strncmp(*words, "--", 2) == 0);
 
-    for (char **option = options; option && *option; option++)
-        if (strncmp(*option, prefix, strlen(prefix)) == 0)
-            linker = keep(command, xstrdup(*option + strlen(prefix)));
+        if (strncmp(word, "-fuse-ld=", strlen("-fuse-ld=")) == 0)
+            name = word + strlen("-fuse-ld=");
+        else if (strcmp(word, "-fuse-ld") == 0 && words[1])
+            name = words[1];
+    }
+    return name;
+}
+
+/* The first such program that the compiler's -B leads to. */
+static void find_linker_under_prefix(struct ld_command *command, char *const *options,
+                                     const char *name)
+{
+    for (; options && options[0] && options[1]; options++) {
+        if (strcmp(options[0], "-B") != 0)
+            continue;
+        char *path = keep(command, concat(options[1], is_folder(options[1]) ? "/" : "", "ld",
+                                          name ? "." : "", name, NULL));
+        const struct linker *linker = access(path, X_OK) == 0 ? linker_at(path) : NULL;
+        if (linker) {
+            command->linker = linker;
+            command->program = path;
+            return;
+        }
+    }
+}
+
+/* collect2 keeps -fuse-ld= to itself, but the compiler's options are in the environment. So is the
+   mark of `mold -run`, under which any linker that is run is mold. */
+static bool choose_linker(struct ld_command *command, char *const *argv, struct error *error)
+{
+    char **options = buildargv(getenv("COLLECT_GCC_OPTIONS"));
+    const char *name = last_linker_named(argv, last_linker_named(options, NULL));
+    const struct linker *named = linker_named(getenv("MOLD_PATH") ? "mold" : name ? name : "bfd");
+
+    command->linker = named ? named : linker_named("bfd");
+    command->program = command->linker->program;
+    if (named)
+        find_linker_under_prefix(command, options, name);
+    else
+        fail(error, "-fuse-ld=%s is not supported: choose bfd, gold, lld or mold", name);
     freeargv(options);
-    return linker;
+    return named;
+}
+
+static void list_options(struct parser *parser)
+{
+    for (const struct option *own = parser->command->linker->own_options; own->name; own++)
+        *ARRAY_PUSH(parser->options) = *own;
+    for (const struct option *common = ld_long_options; common->name; common++)
+        *ARRAY_PUSH(parser->options) = *common;
+    *ARRAY_PUSH(parser->options) = (struct option){0};
 }
 
 bool ld_command_parse(struct ld_command *command, int argc, char **argv, struct error *error)
 {
     struct parser parser = {.command = command, .error = error};
     struct error later;
-    bool understood = true;
 
     *command = (struct ld_command){.output = "a.out",
                                    .entry = "_start",
                                    .link = {LINK_EXECUTABLE, .init = "_init", .fini = "_fini"}};
-    parser.linker = linker_asked_of_compiler(command);
     char **expanded = argv;
     expandargv(&argc, &expanded);
     command->expanded = expanded == argv ? NULL : expanded;
     argv = xmemdup(expanded, argc * sizeof *argv, (argc + 1) * sizeof *argv);
+    bool is_known = choose_linker(command, argv, error), understood = is_known;
+    list_options(&parser);
 
     for (int found = 0, index = 0, at; found != -1;) {
+        if (!understood)
+            parser.error = &later;
         if ((at = optind) < argc)
             spell_out(command, &argv[at]);
-        found = getopt_long_only(argc, argv, ld_short_options, ld_long_options, &index);
+        found = getopt_long_only(argc, argv, command->linker->short_options, parser.options.items,
+                                 &index);
         if (found == ':')
             understood = fail(parser.error, "'%s' needs a value", argv[at]);
         else if (found == '?')
             understood = fail(parser.error, "unrecognized option '%s'", argv[at]);
         else if (found != -1)
             understood &= take_argument(&parser, found, index, optarg);
-        if (!understood)
-            parser.error = &later;
     }
     free(argv);
+    ARRAY_FREE(parser.options);
 
-    if (strcmp(parser.linker, "bfd") != 0) {
+    if (!is_known)
         command->query = NULL;
-        return fail(error, "-fuse-ld=%s is not supported: the gate links only with ld.bfd",
-                    parser.linker);
-    }
     if (command->link.kind == LINK_EXECUTABLE) {
         *ARRAY_PUSH(command->link.entries) = "_start";
         *ARRAY_PUSH(command->link.entries) = "main";
@@ -267,6 +336,7 @@ void ld_command_free(struct ld_command *command)
     ARRAY_FREE(command->files);
     ARRAY_FREE(command->raw_files);
     ARRAY_FREE(command->symbol_lists);
+    ARRAY_FREE(command->folders);
     ARRAY_FREE(command->link.entries);
     ARRAY_FREE(command->link.wrapped);
     ARRAY_FREE(command->link.assignments);

@@ -1,10 +1,13 @@
 #include "verifier/cli/ld-inputs.h"
 
 #include "verifier/cli/ld-plugin/record.h"
+#include "verifier/cli/ld-trace.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/script.h"
+#include "verifier/link/toolchain.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* A file that ld read. It is opened once, however many of its members were loaded. */
 struct file {
@@ -21,6 +24,7 @@ struct file {
 
 struct loader {
     struct program *program;
+    const struct ld_command *command;
     htab_t files;
     ARRAY(struct file *) read; /* in ld's order, whether loaded or not */
     struct error *error;
@@ -75,11 +79,12 @@ static bool note_file(struct loader *loader, const char *path)
     struct file *file = file_named(loader, path);
 
     *ARRAY_PUSH(loader->read) = file;
-    if (file->lists_symbols || file->raw_uses || file->listed)
+    file->lists_symbols = names_same_file(&loader->command->symbol_lists, path);
+    if (file->lists_symbols || file->listed || names_same_file(&loader->command->raw_files, path))
         return true;
     if (!open_file(loader, file))
         return false;
-    if (!source_is_thin_archive(&file->source))
+    if (!source_is_thin_archive(&file->source) || loader->command->linker->trace_prefix)
         return true;
     if (!list_members(loader, file))
         return false;
@@ -92,22 +97,31 @@ static bool note_file(struct loader *loader, const char *path)
     return true;
 }
 
-/* The rule has a line for each file, "  PATH \", and ends at the first line with no backslash. */
+static void unescape(char *path)
+{
+    for (const char *from = path; (*path = *from); path++, from++)
+        if ((from[0] == '\\' && (from[1] == ' ' || from[1] == '#')) ||
+            (from[0] == '$' && from[1] == '$'))
+            *path = *++from;
+}
+
+/* After the rule, each file has a line "PATH:". A linker that tidies its paths may spoil one that
+   passes through a symbolic link. */
 static bool note_dependencies(struct loader *loader, const char *rule)
 {
-    static const char separator[] = " \\\n  ";
-    const char *end = strstr(rule, "\n\n");
+    const struct linker *linker = loader->command->linker;
+    bool noted = true;
 
-    for (const char *at = strstr(rule, separator), *next; at && at < end; at = next) {
-        at += strlen(separator);
-        next = memmem(at, end - at, separator, strlen(separator));
-        char *path = xstrndup(at, (next ? next : end) - at);
-        bool noted = note_file(loader, path);
+    for (const char *at = strstr(rule, "\n\n"), *end; noted && at && (end = strstr(at, ":\n"));
+         at = end + 1) {
+        at += strspn(at, "\n");
+        char *path = xstrndup(at, end - at);
+        if (linker->escapes_paths)
+            unescape(path);
+        noted = (linker->trace_prefix && access(path, F_OK) != 0) || note_file(loader, path);
         free(path);
-        if (!noted)
-            return false;
     }
-    return true;
+    return noted;
 }
 
 static int compare_offset(const void *offset, const void *member)
@@ -191,20 +205,60 @@ static const char *next_record(const struct text *loads, size_t *at, struct load
     return *at <= loads->size ? path : NULL;
 }
 
-/* ld tries files of that name until one suits it. */
-static bool load_dependency(struct loader *loader, const char *needed)
+static bool load_if_library(struct loader *loader, struct file *file, const char *needed)
 {
-    for (uint32_t i = loader->read.count; i-- > 0;) {
-        struct file *file = loader->read.items[i];
+    if (file->loaded || !file->source.input.backing || file->source.input.foreign ||
+        file->source.input.kind != INPUT_SHARED_LIBRARY ||
+        strcmp(lbasename(file->path), lbasename(needed)) != 0)
+        return true;
+    file->loaded = true;
+    return program_add(loader->program, NULL, &file->source, loader->error);
+}
 
-        if (!file->loaded && file->source.input.backing &&
-            file->source.input.kind == INPUT_SHARED_LIBRARY && !file->source.input.foreign &&
-            strcmp(lbasename(file->path), lbasename(needed)) == 0) {
-            file->loaded = true;
-            return program_add(loader->program, NULL, &file->source, loader->error);
-        }
+/* `folders` has colons between them. The library that needs the other lies in `origin`. */
+static bool search_folders(struct loader *loader, const char *folders, const char *origin,
+                           const char *needed)
+{
+    char *list = xstrdup(folders ? folders : ""), *rest = list;
+    bool loaded = true;
+
+    for (char *folder; loaded && !program_has_library(loader->program, needed) &&
+                       (folder = strsep(&rest, ":"));) {
+        bool is_relative = strncmp(folder, "$ORIGIN", strlen("$ORIGIN")) == 0;
+        char *path = strchr(needed, '/') ? xstrdup(needed)
+                     : is_relative ? concat(origin, folder + strlen("$ORIGIN"), "/", needed, NULL)
+                                   : concat(folder, "/", needed, NULL);
+        struct file *file = file_named(loader, path);
+
+        if (*folder && access(path, R_OK) == 0)
+            loaded = open_file(loader, file) && load_if_library(loader, file, needed);
+        free(path);
     }
-    return true;
+    free(list);
+    return loaded;
+}
+
+/* ld.bfd tries files of that name until one suits it. The others do not look, so the gate does. */
+static bool load_dependency(struct loader *loader, const struct contents *library,
+                            const char *needed)
+{
+    struct program *program = loader->program;
+    bool loaded = true;
+
+    for (uint32_t i = loader->read.count;
+         loaded && i-- > 0 && !program_has_library(program, needed);)
+        loaded = load_if_library(loader, loader->read.items[i], needed);
+    if (!loader->command->linker->trace_prefix || toolchain_provides(program->toolchain, needed))
+        return loaded;
+
+    char *origin =
+        xasprintf("%.*s.", (int)(lbasename(library->path) - library->path), library->path);
+    FOR_EACH (folder, loader->command->folders)
+        loaded = loaded && search_folders(loader, *folder, origin, needed);
+    loaded = loaded && search_folders(loader, getenv("LD_LIBRARY_PATH"), origin, needed) &&
+             search_folders(loader, library->file.run_path, origin, needed);
+    free(origin);
+    return loaded;
 }
 
 /* ld reads the libraries that others need, but does not offer them to its plugin. */
@@ -217,7 +271,8 @@ static bool load_dependencies(struct loader *loader)
 
         if (library && unit_is_checked_library(&program->units.items[i]))
             FOR_EACH (needed, library->file.needed)
-                if (!program_has_library(program, *needed) && !load_dependency(loader, *needed))
+                if (!program_has_library(program, *needed) &&
+                    !load_dependency(loader, library, *needed))
                     return false;
     }
     return true;
@@ -242,13 +297,14 @@ static bool drop_searched_members(struct program *program, const struct ld_comma
     const char *last = NULL;
     bool traced = true;
 
-    if (!has_common_symbols(program))
+    if (command->linker->trace_prefix || !has_common_symbols(program))
         return true;
     FOR_EACH (unit, program->units) {
         if (!unit->member || unit->standing == STANDING_TOOLCHAIN || unit->within)
             continue;
         if (!trace.bytes)
-            traced = trace_link(command->arguments.items, command->arguments.count, &trace, error);
+            traced = trace_link(command->program, command->arguments.items,
+                                command->arguments.count, &trace, error);
         if (!traced)
             break;
         /* The trace is in the units' order, so each is likely to follow the last. */
@@ -265,19 +321,19 @@ static bool drop_searched_members(struct program *program, const struct ld_comma
 bool load_linked_inputs(struct program *program, const struct ld_command *command,
                         const struct stage *stage, struct error *error)
 {
-    struct loader loader = {program, htab_create(0, hash_file, file_has_path, free_file),
+    struct loader loader = {program, command, htab_create(0, hash_file, file_has_path, free_file),
                             .error = error};
     struct load_record record;
     const char *path;
 
     FOR_EACH (name, command->raw_files)
         file_named(&loader, *name)->raw_uses++;
-    FOR_EACH (name, command->symbol_lists)
-        file_named(&loader, *name)->lists_symbols = true;
 
     bool loaded = note_dependencies(&loader, stage->dependencies.bytes);
-    if (loaded && stage->linked && loader.read.count == 0)
-        loaded = fail(error, LINKER " did not say which files it read");
+    if (loaded && command->linker->trace_prefix)
+        loaded = load_traced_inputs(program, command, stage, error);
+    else if (loaded && stage->linked && loader.read.count == 0)
+        loaded = fail(error, "%s did not say which files it read", command->program);
     for (size_t at = 0; loaded && (path = next_record(&stage->loads, &at, &record));)
         loaded = load(&loader, file_named(&loader, path), &record);
     FOR_EACH (file, loader.read)
@@ -306,12 +362,33 @@ bool named_objects_load(struct program *program, const struct ld_command *comman
     return loaded && program_load(program, 0, error);
 }
 
-bool inputs_unchanged(const struct stage *stage, struct error *error)
+static bool is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+/* A time still to come is from another machine's clock. */
+static bool changed_since(const char *path, struct timespec start)
+{
+    struct stat status;
+    struct timespec now;
+
+    return stat(path, &status) != 0 ||
+           (clock_gettime(CLOCK_REALTIME, &now) == 0 && is_before(start, status.st_ctim) &&
+            !is_before(now, status.st_ctim));
+}
+
+bool inputs_unchanged(const struct program *program, const struct ld_command *command,
+                      const struct stage *stage, struct error *error)
 {
     struct load_record record;
     struct stat now;
     const char *path;
 
+    FOR_EACH (unit, program->units)
+        if (command->linker->trace_prefix && !unit->within &&
+            unit->standing != STANDING_TOOLCHAIN && changed_since(unit->path, stage->started))
+            return fail(error, "%s changed during the link", unit->path);
     for (size_t at = 0; (path = next_record(&stage->loads, &at, &record));)
         if (stat(path, &now) != 0 || now.st_dev != record.file.st_dev ||
             now.st_ino != record.file.st_ino || now.st_size != record.file.st_size ||

@@ -13,6 +13,7 @@ bool named_objects_load(struct program *program, const struct ld_command *comman
                         struct error *error);
 
 /* False if a file is no longer what ld loaded, so that the verdict is about something else. */
-bool inputs_unchanged(const struct stage *stage, struct error *error);
+bool inputs_unchanged(const struct program *program, const struct ld_command *command,
+                      const struct stage *stage, struct error *error);
 
 #endif

@@ -1,155 +1,40 @@
 #include "verifier/cli/ld-map.h"
 
 #include "verifier/base/iberty.h"
-#include "verifier/object/unwind.h"
 
-#include <string.h>
-
-/* The map names a section by its name and its file's, and neither need be unique. */
-struct candidate {
-    char *label; /* both, with a newline between */
-    struct manifest_input *input;
-    uint32_t index; /* of the section, or of a common symbol */
-    bool placed;
+enum {
+    SECTION_INDENT = 9, /* after the numbers, in a map of columns */
+    SYMBOL_INDENT = 17
 };
 
 struct map_reader {
-    const struct linked_file *library;
-    struct manifest *manifest;
-    ARRAY(struct candidate) candidates; /* by label, and then in the linker's order */
-    const char *section;                /* the last that was named */
+    struct link_map *map;
+    const struct linker *linker;
+    const char *section; /* the last that was named */
+    bool in_row;         /* the symbols that follow are the last row's */
 };
 
-#define COMMON_MARK "COMMON "
-
-static int candidate_order(const void *a, const void *b)
+static void add_row(struct map_reader *reader, const char *file, const char *section,
+                    struct stretch stretch)
 {
-    const struct candidate *left = a, *right = b;
-    int order = strcmp(left->label, right->label);
-
-    if (order || left->input != right->input)
-        return order ? order : left->input > right->input ? 1 : -1;
-    return (left->index > right->index) - (left->index < right->index);
+    reader->in_row = *file && section && stretch_is_sound(stretch);
+    if (reader->in_row)
+        *ARRAY_PUSH(reader->map->rows) =
+            (struct map_row){file, section, stretch, reader->map->symbols.count, 0};
 }
 
-/* ld writes these anew, so they are nowhere as they stand. */
-static bool is_rewritten(const struct section *section)
+static void add_symbol(struct map_reader *reader, const char *name, uint64_t address)
 {
-    return section_holds_frames(section) || strcmp(section->name, ".note.gnu.property") == 0 ||
-           strcmp(section->name, ".sframe") == 0;
-}
+    struct link_map *map = reader->map;
 
-static void list_candidates(struct map_reader *reader, struct manifest_input *input,
-                            const char *file, htab_t kept_groups)
-{
-    FOR_EACH (section, input->object.sections)
-        if (section->loaded && !is_rewritten(section) &&
-            !(section->group && htab_find(kept_groups, section->group)))
-            *ARRAY_PUSH(reader->candidates) =
-                (struct candidate){concat(section->name, "\n", file, NULL), input,
-                                   section - input->object.sections.items, false};
-    FOR_EACH (section, input->object.sections)
-        if (section->group)
-            *htab_find_slot(kept_groups, section->group, INSERT) = (void *)section->group;
-    FOR_EACH (symbol, input->object.symbols)
-        if (symbol->section == SECTION_COMMON)
-            *ARRAY_PUSH(reader->candidates) =
-                (struct candidate){concat(COMMON_MARK, symbol->name, NULL), input,
-                                   symbol - input->object.symbols.items, false};
-}
-
-static struct span find_candidates(const struct map_reader *reader, const char *label)
-{
-    struct span found = {0};
-
-    for (uint32_t high = reader->candidates.count; found.first < high;) {
-        uint32_t middle = found.first + (high - found.first) / 2;
-        if (strcmp(reader->candidates.items[middle].label, label) < 0)
-            found.first = middle + 1;
-        else
-            high = middle;
-    }
-    while (found.first + found.count < reader->candidates.count &&
-           strcmp(reader->candidates.items[found.first + found.count].label, label) == 0)
-        found.count++;
-    return found;
-}
-
-/* Relaxation changes up to this many bytes before a field, and a few more after it. */
-static bool resembles(const struct section *section, const uint8_t *linked)
-{
-    enum {
-        BEFORE = 4,
-        AFTER = 8
-    };
-    uint64_t at = 0;
-
-    FOR_EACH (relocation, section->relocations) {
-        if (relocation->offset > at + BEFORE &&
-            memcmp(section->bytes + at, linked + at, relocation->offset - BEFORE - at) != 0)
-            return false;
-        at = relocation->offset + relocation->size + (section->code ? AFTER : 0);
-    }
-    return at >= section->size || memcmp(section->bytes + at, linked + at, section->size - at) == 0;
-}
-
-/* The map gives a pooled section that has lost all its contents the size that it had. */
-static bool fits(const struct map_reader *reader, const struct section *section, bool has_rivals,
-                 struct stretch *stretch)
-{
-    uint64_t left = linked_bytes_left(reader->library, stretch->address);
-
-    if (section_is_pooled(section)) {
-        stretch->size = stretch->size < left ? stretch->size : left;
-        return true;
-    }
-    if (section->size != (stretch->size < UINT32_MAX ? stretch->size : UINT32_MAX))
-        return false;
-    if (!section->bytes || !section->size)
-        return true;
-    return section->size <= left &&
-           (!has_rivals ||
-            resembles(section, linked_bytes(reader->library, stretch->address, section->size)));
-}
-
-static void place_section(struct map_reader *reader, const char *file, struct stretch stretch)
-{
-    char *label = concat(reader->section, "\n", file, NULL);
-    struct span found = find_candidates(reader, label);
-
-    free(label);
-    for (uint32_t i = 0; i < found.count; i++) {
-        struct candidate *candidate = &reader->candidates.items[found.first + i];
-        const struct section *section = &candidate->input->object.sections.items[candidate->index];
-
-        if (candidate->placed || !fits(reader, section, found.count > 1, &stretch))
-            continue;
-        candidate->placed = true;
-        *ARRAY_PUSH(candidate->input->sections) = (struct placement){candidate->index, stretch};
+    if (address >= LINKED_ADDRESS_LIMIT)
         return;
+    if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0) {
+        map->got = address;
+    } else if (reader->in_row) {
+        *ARRAY_PUSH(map->symbols) = (struct map_symbol){name, address};
+        map->rows.items[map->rows.count - 1].symbol_count++;
     }
-}
-
-/* The first of the largest is the definition. */
-static void place_common(struct map_reader *reader, const char *name, uint64_t address)
-{
-    char *label = concat(COMMON_MARK, name, NULL);
-    struct span found = find_candidates(reader, label);
-    const struct candidate *chosen = NULL;
-    uint64_t largest = 0;
-
-    free(label);
-    for (uint32_t i = 0; i < found.count; i++) {
-        const struct candidate *candidate = &reader->candidates.items[found.first + i];
-        uint64_t size = candidate->input->object.symbols.items[candidate->index].size;
-
-        if (!chosen || size > largest) {
-            chosen = candidate;
-            largest = size;
-        }
-    }
-    if (chosen)
-        *ARRAY_PUSH(chosen->input->commons) = (struct placement){chosen->index, {address, largest}};
 }
 
 static bool take_number(char **rest, uint64_t *number)
@@ -162,8 +47,8 @@ static bool take_number(char **rest, uint64_t *number)
     return true;
 }
 
-/* " NAME ADDRESS SIZE FILE", where a long name has a line to itself; or "ADDRESS SYMBOL". */
-static void read_line(struct map_reader *reader, char *line)
+/* A long name has a line to itself, and a symbol's line is "ADDRESS NAME". */
+static void read_gnu_line(struct map_reader *reader, char *line)
 {
     struct stretch stretch;
 
@@ -181,41 +66,53 @@ static void read_line(struct map_reader *reader, char *line)
             *end = '\0';
         line = numbers + 1;
     }
-    if (!reader->section || !take_number(&line, &stretch.address) ||
-        stretch.address >= LINKED_ADDRESS_LIMIT)
+    if (!reader->section || !take_number(&line, &stretch.address))
         return;
-    if (take_number(&line, &stretch.size)) {
-        if (*line && stretch.size < LINKED_ADDRESS_LIMIT)
-            place_section(reader, line + 1, stretch);
-        return;
-    }
-    line += strspn(line, " ");
-    if (strcmp(line, "_GLOBAL_OFFSET_TABLE_") == 0)
-        reader->manifest->got = stretch.address;
-    else if (strcmp(reader->section, "COMMON") == 0 || strcmp(reader->section, "LARGE_COMMON") == 0)
-        place_common(reader, line, stretch.address);
+    if (take_number(&line, &stretch.size))
+        add_row(reader, line + (*line == ' '), reader->section, stretch);
+    else
+        add_symbol(reader, line + strspn(line, " "), stretch.address);
 }
 
-void place_by_map(char *map, const char *const *files, const struct linked_file *library,
-                  struct manifest *manifest)
+char *split_section_label(char *label)
 {
-    struct map_reader reader = {.library = library, .manifest = manifest};
-    htab_t kept_groups = htab_create(0, htab_hash_string, htab_eq_string, NULL);
+    char *mark = strstr(label, ":("), *last = label + strlen(label) - 1;
 
-    for (uint32_t i = 0; i < manifest->inputs.count; i++)
-        list_candidates(&reader, &manifest->inputs.items[i], files[i], kept_groups);
-    htab_delete(kept_groups);
-    ARRAY_SORT(reader.candidates, candidate_order);
+    if (!mark || *last != ')')
+        return NULL;
+    *mark = *last = '\0';
+    return mark + strlen(":(");
+}
 
-    /* The discarded sections come before this, under headings that ld translates. */
-    for (char *rest = strstr(map, "\nLOAD "), *line; (line = strsep(&rest, "\n"));)
-        read_line(&reader, line);
+static void read_columns(struct map_reader *reader, char *line)
+{
+    struct stretch stretch = {strtoull(line, &line, 16), 0};
 
-    FOR_EACH (input, manifest->inputs) {
-        ARRAY_SORT(input->sections, placement_order);
-        ARRAY_SORT(input->commons, placement_order);
-    }
-    FOR_EACH (candidate, reader.candidates)
-        free(candidate->label);
-    ARRAY_FREE(reader.candidates);
+    for (unsigned i = 0; i < reader->linker->size_column; i++)
+        stretch.size = strtoull(line, &line, (int)reader->linker->size_base);
+    strtoull(line, &line, 10); /* the alignment */
+
+    size_t indent = strspn(line, " ");
+    line += indent;
+    if (indent >= SYMBOL_INDENT)
+        add_symbol(reader, line, stretch.address);
+    else
+        add_row(reader, line, indent >= SECTION_INDENT ? split_section_label(line) : NULL, stretch);
+}
+
+void link_map_read(struct link_map *map, const struct linker *linker, const char *text)
+{
+    struct map_reader reader = {.map = map, .linker = linker};
+    const char *start = strstr(text, linker->map_start);
+
+    *map = (struct link_map){.text = xstrdup(start ? start : "")};
+    for (char *rest = map->text, *line; (line = strsep(&rest, "\n"));)
+        (linker->map_format == MAP_GNU ? read_gnu_line : read_columns)(&reader, line);
+}
+
+void link_map_free(struct link_map *map)
+{
+    ARRAY_FREE(map->rows);
+    ARRAY_FREE(map->symbols);
+    free(map->text);
 }

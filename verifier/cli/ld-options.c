@@ -4,8 +4,6 @@
 
 #include <stddef.h>
 
-const char ld_short_options[] = "-:a:A:b:c:de:Ef:F:gG:h:I:l:L:m:MnNo:O:P:qriR:sStT:u:vVwxXy:Y:z:()";
-
 enum ld_role ld_short_option_role(int letter)
 {
     switch (letter) {
@@ -15,6 +13,10 @@ enum ld_role ld_short_option_role(int letter)
         return ROLE_ENTRY;
     case 'l':
         return ROLE_LIBRARY;
+    case 'L':
+        return ROLE_FOLDER;
+    case 't':
+        return ROLE_TRACE;
     case 'M':
         return ROLE_PRINT_MAP;
     case 'o':
@@ -62,6 +64,8 @@ const struct option ld_long_options[] = {
     VALUED("wrap", WRAP), VALUED("defsym", DEFSYM), VALUED("fuse-ld", LINKER),
     VALUED("plugin", PLUGIN), VALUED("plugin-opt", PLUGIN_OPTION),
     VALUED("Map", MAP), VALUED("dependency-file", DEPENDENCY_FILE),
+    VALUED("library-path", FOLDER), VALUED("rpath", FOLDER), VALUED("rpath-link", FOLDER),
+    PLAIN("trace", TRACE), PLAIN("print-gc-sections", PRINT_REMOVED),
     PLAIN("print-map", PRINT_MAP), PLAIN("cref", CROSS_REFERENCES),
     PLAIN("help", QUERY), PLAIN("target-help", QUERY), PLAIN("version", QUERY),
     PLAIN("print-sysroot", QUERY),
@@ -76,7 +80,7 @@ const struct option ld_long_options[] = {
     PAIR("accept-unknown-input-arch"), PAIR("add-needed"), PAIR("allow-shlib-undefined"),
     PAIR("as-needed"), PAIR("copy-dt-needed-entries"), PAIR("ctf-variables"), PAIR("eh-frame-hdr"),
     PAIR("export-dynamic"), PAIR("fatal-warnings"), PAIR("gc-sections"),
-    PAIR("ld-generated-unwind-info"), PAIR("map-whole-files"), PAIR("print-gc-sections"),
+    PAIR("ld-generated-unwind-info"), PAIR("map-whole-files"), FLAG("no-print-gc-sections"),
     PAIR("print-map-discarded"), PAIR("relax"), PAIR("strip-discarded"), PAIR("undefined-version"),
     PAIR("warn-execstack"), PAIR("warn-rwx-segments"), PAIR("whole-archive"),
 
@@ -96,7 +100,7 @@ const struct option ld_long_options[] = {
     FLAG("pop-state"), FLAG("print-memory-usage"), FLAG("print-output-format"),
     FLAG("push-state"), FLAG("qmagic"), FLAG("reduce-memory-overheads"), FLAG("sort_common"),
     FLAG("start-group"), FLAG("static"), FLAG("stats"), FLAG("strip-all"), FLAG("strip-debug"),
-    FLAG("trace"), FLAG("traditional-format"), FLAG("warn-alternate-em"), FLAG("warn-common"),
+    FLAG("traditional-format"), FLAG("warn-alternate-em"), FLAG("warn-common"),
     FLAG("warn-constructors"), FLAG("warn-multiple-gp"), FLAG("warn-once"),
     FLAG("warn-section-align"), FLAG("warn-shared-textrel"), FLAG("warn-textrel"),
     FLAG("warn-unresolved-symbols"),
@@ -106,9 +110,9 @@ const struct option ld_long_options[] = {
     VALUE("compress-debug-sections"), VALUE("ctf-share-types"), VALUE("dynamic-linker"),
     VALUE("error-handling-script"), VALUE("exclude-libs"), VALUE("export-dynamic-symbol"),
     VALUE("flto-partition"), VALUE("gpsize"), VALUE("hash-size"), VALUE("hash-style"),
-    VALUE("ignore-unresolved-symbol"), VALUE("library-path"), VALUE("max-cache-size"),
+    VALUE("ignore-unresolved-symbol"), VALUE("max-cache-size"),
     VALUE("oformat"), VALUE("orphan-handling"), VALUE("out-implib"), VALUE("require-defined"),
-    VALUE("retain-symbols-file"), VALUE("rpath"), VALUE("rpath-link"), VALUE("section-start"),
+    VALUE("retain-symbols-file"), VALUE("section-start"),
     VALUE("soname"), VALUE("sort-section"), VALUE("spare-dynamic-tags"), VALUE("sysroot"),
     VALUE("trace-symbol"), VALUE("undefined"), VALUE("unresolved-symbols"),
     VALUE("version-exports-section"),
@@ -116,5 +120,55 @@ const struct option ld_long_options[] = {
     MAYBE("build-id"), MAYBE("demangle"), MAYBE("flto"), MAYBE("package-metadata"),
     MAYBE("sort-common"), MAYBE("split-by-file"), MAYBE("split-by-reloc"), MAYBE("unique"),
     MAYBE("verbose"),
+    {0}};
+
+#define BEYOND_BFD \
+    VALUED("icf", FOLDING), PAIR("print-icf-sections"), PAIR("rosegment"), PAIR("gdb-index"), \
+    PAIR("apply-dynamic-relocs"), FLAG("start-lib"), FLAG("end-lib"), FLAG("no-warn-common"), \
+    FLAG("no-allow-multiple-definition"), FLAG("no-threads"), MAYBE("threads")
+
+const struct option gold_options[] = {
+    BEYOND_BFD,
+    PAIR("ctors-in-init-array"), PAIR("detect-odr-violations"), PAIR("gnu-unique"),
+    PAIR("keep-files-mapped"), PAIR("mmap-output-file"), PAIR("posix-fallocate"),
+    PAIR("text-reorder"), PAIR("warn-drop-version"), FLAG("no-incremental"),
+    FLAG("preread-archive-symbols"), FLAG("strip-debug-gdb"), FLAG("strip-debug-non-line"),
+    FLAG("strip-lto-sections"), FLAG("weak-unresolved-symbols"),
+    VALUE("build-id-chunk-size-for-treehash"), VALUE("build-id-min-file-size-for-treehash"),
+    VALUE("hash-bucket-empty-fraction"), VALUE("icf-iterations"), VALUE("keep-unique"),
+    VALUE("print-symbol-counts"), VALUE("rosegment-gap"), VALUE("thread-count"),
+    VALUE("thread-count-final"), VALUE("thread-count-initial"), VALUE("thread-count-middle"),
+    VALUED("section-ordering-file", SYMBOL_LIST),
+
+    /* These patch an earlier output. */
+    PLAIN("incremental", REFUSED), PLAIN("incremental-full", REFUSED),
+    PLAIN("incremental-update", REFUSED), VALUED("incremental-base", REFUSED),
+    {0}};
+
+const struct option lld_options[] = {
+    BEYOND_BFD,
+    PAIR("call-graph-profile-sort"), PAIR("dependent-libraries"), PAIR("fortran-common"),
+    PAIR("gnu-unique"), PAIR("mmap-output-file"), PAIR("warn-backrefs"), PAIR("warn-ifunc-textrel"),
+    PAIR("warn-symbol-ordering"), FLAG("Bsymbolic-non-weak-functions"), FLAG("define-common"),
+    FLAG("ignore-data-address-equality"), FLAG("ignore-function-address-equality"),
+    FLAG("no-color-diagnostics"), FLAG("no-nmagic"), FLAG("vs-diagnostics"),
+    VALUE("error-limit"), VALUE("image-base"), VALUE("keep-unique"), VALUE("pack-dyn-relocs"),
+    VALUE("print-archive-stats"), VALUE("print-symbol-order"), VALUE("shuffle-sections"),
+    VALUE("undefined-glob"), VALUE("warn-backrefs-exclude"), VALUE("why-extract"),
+    MAYBE("color-diagnostics"),
+    VALUED("symbol-ordering-file", SYMBOL_LIST), VALUED("call-graph-ordering-file", SYMBOL_LIST),
+
+    PLAIN("optimize-bb-jumps", REFUSED), /* it rewrites jumps */
+    {0}};
+
+const struct option mold_options[] = {
+    BEYOND_BFD,
+    PAIR("fork"), PAIR("quick-exit"), FLAG("ignore-data-address-equality"), FLAG("no-build-id"),
+    FLAG("no-color-diagnostics"), FLAG("no-icf"), FLAG("perf"), FLAG("reverse-sections"),
+    VALUE("image-base"), VALUE("pack-dyn-relocs"), VALUE("thread-count"), VALUE("unique"),
+    MAYBE("color-diagnostics"), MAYBE("shuffle-sections"),
+
+    /* These make it read other files than the line names, or run a command. */
+    VALUED("chroot", REFUSED), VALUED("directory", REFUSED), VALUED("run", REFUSED),
     {0}};
 /* clang-format on */

@@ -1,4 +1,4 @@
-/* The options of ld.bfd for ELF, and what each means to the gate. */
+/* The options of the linkers, and what each means to the gate. */
 #ifndef CERTIFY_CLI_LD_OPTIONS_H
 #define CERTIFY_CLI_LD_OPTIONS_H
 
@@ -30,14 +30,18 @@ enum ld_role {
     ROLE_PLUGIN,
     ROLE_PLUGIN_OPTION,
     ROLE_KEYWORD, /* -z */
+    ROLE_FOLDING,
+    ROLE_FOLDER, /* where a library's own dependencies may be */
+    ROLE_TRACE,
+    ROLE_PRINT_REMOVED,
     ROLE_MAP,
     ROLE_PRINT_MAP,
     ROLE_CROSS_REFERENCES,
     ROLE_DEPENDENCY_FILE
 };
 
-extern const char ld_short_options[];
-extern const struct option ld_long_options[];
+/* Those of ld.bfd, which the others either share or refuse; and then what each of those adds. */
+extern const struct option ld_long_options[], gold_options[], lld_options[], mold_options[];
 
 enum ld_role ld_short_option_role(int letter);
 

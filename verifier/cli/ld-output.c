@@ -1,6 +1,6 @@
 #include "verifier/cli/ld-output.h"
 
-#include "verifier/cli/ld-map.h"
+#include "verifier/cli/ld-place.h"
 #include "verifier/cli/report.h"
 
 #include <fnmatch.h>
@@ -36,9 +36,11 @@ static void add_part(struct output *output, const struct unit *unit)
     output->contents.units.count++;
 }
 
-static void place_parts(struct output *output, const struct program *program, struct stage *stage)
+static void place_parts(struct output *output, const struct program *program,
+                        const struct ld_command *command, const struct stage *stage)
 {
     name_list files = {0};
+    struct link_map map;
 
     *ARRAY_PUSH(output->parts.units) = (struct unit){.name = output->contents.path,
                                                      .path = output->contents.path,
@@ -51,7 +53,11 @@ static void place_parts(struct output *output, const struct program *program, st
         add_part(output, unit);
         *ARRAY_PUSH(files) = unit->thin_path ? unit->thin_path : unit->name;
     }
-    place_by_map(stage->map.bytes, files.items, &output->contents.file, &output->contents.manifest);
+    link_map_read(&map, command->linker, stage->map.bytes);
+    place_by_map(&map, files.items, &output->contents);
+    if (!command->linker->map_is_whole)
+        place_by_references(&output->parts, &output->contents, command->folds);
+    link_map_free(&map);
     ARRAY_FREE(files);
 }
 
@@ -118,7 +124,7 @@ bool output_open(struct output *output, struct program *program, const struct ld
                                            .assignments = options->assignments};
     contents_read_image(contents, &file);
     input_close(&file);
-    place_parts(output, program, stage);
+    place_parts(output, program, command, stage);
     if (contents->file.is_program) {
         FOR_EACH (name, options->entries)
             *ARRAY_PUSH(output->entries) = *name;

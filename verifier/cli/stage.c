@@ -17,6 +17,7 @@
 /* Files in memory that ld inherits. */
 enum channel {
     CHANNEL_ARGUMENTS,
+    CHANNEL_PRINTED,
     CHANNEL_MESSAGES,
     CHANNEL_LOADS,
     CHANNEL_DEPENDENCIES,
@@ -149,7 +150,10 @@ bool stage_write_map(const struct stage *stage, const char *path, struct error *
 void stage_print_cross_references(const struct stage *stage)
 {
     const char *at = strstr(stage->map.bytes, "\nOUTPUT(");
+    const char *table = at ? NULL : strstr(stage->map.bytes, "\nCross Reference Table\n");
 
+    if (table)
+        fputs(table, stdout);
     while (at && (at = strstr(at + 1, "\n\n"))) {
         const char *end = strchr(at + 2, '\n');
 
@@ -181,22 +185,43 @@ static bool run_linker(char **line, int output, int messages, bool *linked, stru
     if (output != STDOUT_FILENO)
         posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
-    int reason = posix_spawnp(&child, LINKER, &actions, NULL, line, environ);
+    int reason = posix_spawnp(&child, line[0], &actions, NULL, line, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (reason)
-        return fail(error, "cannot run " LINKER ": %s", strerror(reason));
+        return fail(error, "cannot run %s: %s", line[0], strerror(reason));
     running_linker = child;
     bool ended = waitpid(child, &status, 0) == child;
     running_linker = 0;
     if (!ended || !WIFEXITED(status))
-        return fail(error, LINKER " did not finish: %s",
+        return fail(error, "%s did not finish: %s", line[0],
                     ended ? strsignal(WTERMSIG(status)) : strerror(errno));
     *linked = WEXITSTATUS(status) == 0;
     return true;
 }
 
+static void remove_all(struct text *text, const char *part)
+{
+    size_t length = strlen(part);
+
+    for (char *found = text->bytes; (found = strstr(found, part)); text->size -= length)
+        memmove(found, found + length, text->bytes + text->size + 1 - found - length);
+}
+
+/* mold takes the response file for an input. */
+static void hide_response_file(struct text *dependencies, int descriptor)
+{
+    char *target = xasprintf("\n/proc/self/fd/%d:\n", descriptor);
+    char *prerequisite = xasprintf(" /proc/self/fd/%d", descriptor);
+
+    remove_all(dependencies, target);
+    remove_all(dependencies, prerequisite);
+    free(target);
+    free(prerequisite);
+}
+
 bool stage_link(struct stage *stage, const struct link_request *request, struct error *error)
 {
+    const struct linker *linker = request->linker;
     int channels[CHANNEL_COUNT];
     ARRAY(char *) line = {0};
 
@@ -206,39 +231,52 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
     if (!write_arguments(channels[CHANNEL_ARGUMENTS], request->arguments, request->count))
         return fail(error, "cannot pass the arguments on: %s", strerror(errno));
 
-    *ARRAY_PUSH(line) = xstrdup(LINKER);
+    *ARRAY_PUSH(line) = xstrdup(request->program);
     *ARRAY_PUSH(line) = concat("--output=", stage->file, NULL);
-    *ARRAY_PUSH(line) = concat("--plugin=", request->plugin, NULL);
-    *ARRAY_PUSH(line) = xasprintf("--plugin-opt=%d", channels[CHANNEL_LOADS]);
+    if (linker->trace_prefix) {
+        *ARRAY_PUSH(line) = xstrdup("--trace");
+    } else {
+        *ARRAY_PUSH(line) = concat("--plugin=", request->plugin, NULL);
+        *ARRAY_PUSH(line) = xasprintf("--plugin-opt=%d", channels[CHANNEL_LOADS]);
+    }
     *ARRAY_PUSH(line) =
         xasprintf("--dependency-file=/proc/self/fd/%d", channels[CHANNEL_DEPENDENCIES]);
     if (request->guards_stack)
         *ARRAY_PUSH(line) = xstrdup("-znoexecstack");
     *ARRAY_PUSH(line) = xasprintf("@/proc/self/fd/%d", channels[CHANNEL_ARGUMENTS]);
-    if (request->wants_map)
+    if (linker->extra_option)
+        *ARRAY_PUSH(line) = xstrdup(linker->extra_option);
+    if (linker->traces_unused)
+        *ARRAY_PUSH(line) = xstrdup("--print-gc-sections");
+    if (request->wants_map || linker->trace_prefix)
         *ARRAY_PUSH(line) = xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]);
     *ARRAY_PUSH(line) = NULL;
+    clock_gettime(CLOCK_REALTIME, &stage->started);
     bool ran =
-        run_linker(line.items, STDOUT_FILENO, channels[CHANNEL_MESSAGES], &stage->linked, error);
+        run_linker(line.items, linker->trace_prefix ? channels[CHANNEL_PRINTED] : STDOUT_FILENO,
+                   channels[CHANNEL_MESSAGES], &stage->linked, error);
     freeargv(line.items);
 
     close(channels[CHANNEL_ARGUMENTS]);
     if (!read_text(channels[CHANNEL_MESSAGES], &stage->messages) ||
+        !read_text(channels[CHANNEL_PRINTED], &stage->printed) ||
         !read_text(channels[CHANNEL_LOADS], &stage->loads) ||
         !read_text(channels[CHANNEL_MAP], &stage->map) ||
         !read_text(channels[CHANNEL_DEPENDENCIES], &stage->dependencies))
-        return fail(error, "cannot read what " LINKER " loaded: %s", strerror(errno));
+        return fail(error, "cannot read what %s loaded: %s", request->program, strerror(errno));
+    hide_response_file(&stage->dependencies, channels[CHANNEL_ARGUMENTS]);
     unstage(stage, &stage->messages);
     unstage(stage, &stage->dependencies);
     unstage(stage, &stage->map);
     return ran;
 }
 
-bool trace_link(const char *const *arguments, size_t count, struct text *trace, struct error *error)
+bool trace_link(const char *program, const char *const *arguments, size_t count, struct text *trace,
+                struct error *error)
 {
     int listed = memfd_create("certify-ld", 0), printed = memfd_create("certify-ld", 0);
     char response[sizeof "@/proc/self/fd/2147483647"];
-    char *line[] = {LINKER, "--output=/dev/null", "--trace", "--trace", response, NULL};
+    char *line[] = {(char *)program, "--output=/dev/null", "--trace", "--trace", response, NULL};
     bool linked = false;
 
     snprintf(response, sizeof response, "@/proc/self/fd/%d", listed);
@@ -246,7 +284,7 @@ bool trace_link(const char *const *arguments, size_t count, struct text *trace, 
                run_linker(line, printed, printed, &linked, error);
     close(listed);
     return (read_text(printed, trace) && ran && linked) ||
-           fail(error, LINKER " did not say which members it loaded");
+           fail(error, "%s did not say which members it loaded", program);
 }
 
 bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error)
@@ -273,6 +311,7 @@ void stage_close(struct stage *stage)
     free(stage->folder);
     free(stage->file);
     free(stage->messages.bytes);
+    free(stage->printed.bytes);
     free(stage->loads.bytes);
     free(stage->dependencies.bytes);
     free(stage->map.bytes);

@@ -4,12 +4,11 @@
 #ifndef CERTIFY_CLI_STAGE_H
 #define CERTIFY_CLI_STAGE_H
 
-#include "config.h"
 #include "verifier/base/error.h"
+#include "verifier/cli/linker.h"
 
 #include <stddef.h>
-
-#define LINKER CERTIFY_LD
+#include <time.h>
 
 struct text {
     char *bytes; /* with a zero byte after them */
@@ -20,6 +19,8 @@ struct stage {
     const char *output;
     char *folder, *file;
     bool linked;
+    struct timespec started;
+    struct text printed;      /* what it wrote to stdout, if that is how it says what it loaded */
     struct text messages;     /* what ld wrote to stderr */
     struct text loads;        /* a struct load_record for each object and library */
     struct text dependencies; /* a make rule that names every file that ld read */
@@ -29,6 +30,8 @@ struct stage {
 bool stage_open(struct stage *stage, const char *output, struct error *error);
 
 struct link_request {
+    const struct linker *linker;
+    const char *program;
     const char *plugin;
     const char *const *arguments;
     size_t count;
@@ -46,7 +49,7 @@ bool stage_write_map(const struct stage *stage, const char *path, struct error *
 void stage_print_cross_references(const struct stage *stage);
 
 /* Links again, into nothing, for the list of members that ld --trace prints. */
-bool trace_link(const char *const *arguments, size_t count, struct text *trace,
+bool trace_link(const char *program, const char *const *arguments, size_t count, struct text *trace,
                 struct error *error);
 
 /* `dependency_file` may be NULL. */

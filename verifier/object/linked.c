@@ -10,6 +10,15 @@ enum {
     NAME_BYTES_PER_FILE_BYTE = 8
 };
 
+int stretch_order(const void *a, const void *b)
+{
+    const struct stretch *left = a, *right = b;
+
+    if (left->address != right->address)
+        return left->address > right->address ? 1 : -1;
+    return (left->size > right->size) - (left->size < right->size);
+}
+
 const struct segment *linked_segment(const struct linked_file *file, uint64_t address,
                                      uint64_t size)
 {
@@ -104,6 +113,9 @@ static bool read_names(struct dynamic_reader *reader, const uint8_t *entries)
         memcpy(&entry, entries, sizeof entry);
         if (entry.d_tag == DT_NULL)
             return true;
+        if ((entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) &&
+            !(file->run_path = dynamic_string(reader, entry.d_un.d_val)))
+            return false;
         if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_SONAME)
             continue;
         const char *name = dynamic_string(reader, entry.d_un.d_val);

@@ -66,7 +66,7 @@ struct linked_file {
     /* With no dynamic table these are the section headers' word, and the program's own code finds
        them by the linker's symbols. */
     struct stretch arrays[CALLED_ARRAY_COUNT], static_relocations;
-    const char *soname; /* or NULL */
+    const char *soname, *run_path; /* or NULL */
     ARRAY(const char *) needed;
     /* The loader finds each one that is defined, and no other. The first is a blank. */
     ARRAY(struct dynamic_symbol) symbols;
@@ -95,6 +95,9 @@ static inline bool stretch_is_sound(struct stretch stretch)
 {
     return stretch_holds((struct stretch){0, LINKED_ADDRESS_LIMIT}, stretch.address, stretch.size);
 }
+
+/* By address, and then by size. It serves for whatever begins with a stretch. */
+int stretch_order(const void *a, const void *b);
 
 /* How many bytes the loader writes, of a word or of a copied variable. */
 uint64_t linked_relocation_size(const struct linked_file *file,

@@ -78,16 +78,6 @@ uint64_t audit_address(const struct audit *audit, const struct unit *unit, uint3
     return placement_address(&audit_input(audit, unit)->sections, section);
 }
 
-/* It serves for claims too, which begin with their stretch. */
-static int stretch_order(const void *a, const void *b)
-{
-    const struct stretch *left = a, *right = b;
-
-    if (left->address != right->address)
-        return left->address > right->address ? 1 : -1;
-    return (left->size > right->size) - (left->size < right->size);
-}
-
 static void check_claims(struct audit *audit, claim_list *claims)
 {
     ARRAY_SORT(*claims, stretch_order);

@@ -1,0 +1,37 @@
+/* The linkers that the gate can run, and how each differs. */
+#ifndef CERTIFY_CLI_LINKER_H
+#define CERTIFY_CLI_LINKER_H
+
+#include <getopt.h>
+#include <stdbool.h>
+
+enum map_format {
+    MAP_GNU,    /* " SECTION ADDRESS SIZE FILE" */
+    MAP_COLUMNS /* "ADDRESS ... SIZE ALIGNMENT FILE:(SECTION)" */
+};
+
+struct linker {
+    const char *name; /* as -fuse-ld= has it */
+    const char *program;
+    const char *short_options;
+    const struct option *own_options; /* these go before ld_long_options */
+    const char *extra_option;         /* given on every link, or NULL */
+
+    /* How it says what it loaded: by --trace, whose lines start so; or, if NULL, to a plugin. */
+    const char *trace_prefix;
+    bool traces_unused; /* also what it did not load, so the map has to tell */
+    bool escapes_paths; /* in its dependency file */
+
+    enum map_format map_format;
+    const char *map_start; /* what precedes the rows of kept sections */
+    unsigned size_column, size_base;
+    bool map_is_whole; /* it has every section, common symbol and the GOT */
+};
+
+/* NULL if there is none of that name. */
+const struct linker *linker_named(const char *name);
+
+/* The one that a program is, by its real name; or NULL. */
+const struct linker *linker_at(const char *path);
+
+#endif
