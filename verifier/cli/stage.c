@@ -32,6 +32,7 @@ static void remove_stage(void)
 {
     if (open_stage) {
         unlink(open_stage->file);
+        unlink(open_stage->map_file);
         rmdir(open_stage->folder);
     }
 }
@@ -75,6 +76,7 @@ bool stage_open(struct stage *stage, const char *output, struct error *error)
     if (!mkdtemp(stage->folder))
         return fail(error, "cannot open output file %s: %s", output, strerror(errno));
     stage->file = concat(stage->folder, "/", name, NULL);
+    stage->map_file = concat(stage->file, ".map", NULL);
     guard_stage(stage);
     return true;
 }
@@ -248,7 +250,9 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
         *ARRAY_PUSH(line) = xstrdup(linker->extra_option);
     if (linker->traces_unused)
         *ARRAY_PUSH(line) = xstrdup("--print-gc-sections");
-    if (request->wants_map || linker->trace_prefix)
+    if (linker->map_needs_folder)
+        *ARRAY_PUSH(line) = concat("--Map=", stage->map_file, NULL);
+    else if (request->wants_map || linker->trace_prefix)
         *ARRAY_PUSH(line) = xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]);
     *ARRAY_PUSH(line) = NULL;
     clock_gettime(CLOCK_REALTIME, &stage->started);
@@ -257,6 +261,11 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
                    channels[CHANNEL_MESSAGES], &stage->linked, error);
     freeargv(line.items);
 
+    int map = linker->map_needs_folder ? open(stage->map_file, O_RDONLY | O_CLOEXEC) : -1;
+    if (map >= 0) {
+        close(channels[CHANNEL_MAP]);
+        channels[CHANNEL_MAP] = map;
+    }
     close(channels[CHANNEL_ARGUMENTS]);
     if (!read_text(channels[CHANNEL_MESSAGES], &stage->messages) ||
         !read_text(channels[CHANNEL_PRINTED], &stage->printed) ||
@@ -310,6 +319,7 @@ void stage_close(struct stage *stage)
     open_stage = NULL;
     free(stage->folder);
     free(stage->file);
+    free(stage->map_file);
     free(stage->messages.bytes);
     free(stage->printed.bytes);
     free(stage->loads.bytes);

@@ -17,7 +17,7 @@ struct text {
 
 struct stage {
     const char *output;
-    char *folder, *file;
+    char *folder, *file, *map_file;
     bool linked;
     struct timespec started;
     struct text printed;      /* what it wrote to stdout, if that is how it says what it loaded */
