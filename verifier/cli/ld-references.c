@@ -34,7 +34,7 @@ static uint64_t symbol_address(const struct contents *contents, const struct sec
 {
     const struct linked_file *file = &contents->file;
     const uint8_t *bytes = linked_bytes(file, start, section->size);
-    struct relaxed relaxed = {*relocation, relocation->offset, relocation->offset};
+    struct relaxed relaxed = {*relocation, relocation->offset, relocation->offset, false};
 
     if (!bytes)
         return UNPLACED;

@@ -8,6 +8,7 @@
 struct manifest_writer {
     ARRAY(uint8_t) bytes;
     const struct linked_file *library;
+    uint64_t taken; /* folded sections could take more from the library than the reader allows */
 };
 
 static void write_bytes(struct manifest_writer *writer, const void *bytes, size_t size)
@@ -109,8 +110,10 @@ static void write_contents(struct manifest_writer *writer, const struct section 
                            const struct placement *placement)
 {
     bool linked = placement && placement->stretch.size;
-    bool stored = !linked || section_is_pooled(section);
+    bool stored = !linked || section_is_pooled(section) ||
+                  section->size > writer->library->input.size - writer->taken;
 
+    writer->taken += stored ? 0 : section->size;
     write_number(writer, stored ? SOURCE_STORED : SOURCE_LIBRARY);
     write_relocations(writer, section);
     if (stored)

@@ -168,12 +168,13 @@ static bool read_digest(struct manifest_reader *reader, const struct section *se
                         struct stretch stretch)
 {
     uint64_t digest = cursor_fixed(&reader->bytes, sizeof digest);
+    uint64_t cost = section->bytes && stretch.size == section->size ? 0 : stretch.size;
 
-    expect(reader, stretch.size <= reader->library_budget &&
+    expect(reader, cost <= reader->library_budget &&
                        (stretch.size == section->size || section_is_pooled(section)));
     if (reader->bytes.failed)
         return false;
-    reader->library_budget -= stretch.size;
+    reader->library_budget -= cost;
     if (linked_bytes(reader->library, stretch.address, stretch.size) &&
         digest == placement_digest(reader->library, section, stretch))
         return true;

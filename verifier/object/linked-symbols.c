@@ -253,6 +253,8 @@ static bool is_plain(const struct linked_file *file, const Elf64_Sym *entry)
 
     if (binding != STB_GLOBAL && binding != STB_WEAK && binding != STB_GNU_UNIQUE)
         return false;
+    if (entry->st_shndx == SHN_UNDEF && entry->st_other == STV_HIDDEN)
+        return binding == STB_WEAK && entry->st_value == 0;
     if (entry->st_shndx == SHN_UNDEF)
         return (entry->st_value == 0 || file->is_program) && entry->st_other == STV_DEFAULT;
     return entry->st_other == STV_DEFAULT || entry->st_other == STV_PROTECTED;
@@ -279,6 +281,7 @@ static bool add_symbol(struct symbol_reader *reader, const Elf64_Sym *entry, uns
                                 .defined = entry->st_shndx != SHN_UNDEF,
                                 .absolute = entry->st_shndx == SHN_ABS,
                                 .is_protected = entry->st_other == STV_PROTECTED,
+                                .is_hidden = entry->st_other == STV_HIDDEN,
                                 .old_version = version_name && version & VERSION_OLD};
     return !version_name ||
            dynamic_string(reader->dynamic, version_name - reader->dynamic->strings);

@@ -11,19 +11,6 @@ enum {
     BUDGET_PER_FILE_BYTE = 64
 };
 
-/* What ld puts between sections of code. */
-static const struct pattern fillers[] = {PATTERN("\x00"),
-                                         PATTERN("\x90"),
-                                         PATTERN("\x66\x90"),
-                                         PATTERN("\x0f\x1f\x00"),
-                                         PATTERN("\x0f\x1f\x40\x00"),
-                                         PATTERN("\x0f\x1f\x44\x00\x00"),
-                                         PATTERN("\x66\x0f\x1f\x44\x00\x00"),
-                                         PATTERN("\x0f\x1f\x80\x00\x00\x00\x00"),
-                                         PATTERN("\x0f\x1f\x84\x00\x00\x00\x00\x00"),
-                                         PATTERN("\x66\x0f\x1f\x84\x00\x00\x00\x00\x00"),
-                                         PATTERN("\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00")};
-
 bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size)
 {
     if (!bytes || size < pattern.size)
@@ -59,12 +46,13 @@ bool audit_spend(struct audit *audit, uint64_t bytes)
 
 void audit_claim(struct audit *audit, uint64_t address, uint64_t size, const char *what)
 {
-    *ARRAY_PUSH(audit->claims) = (struct claim){{address, size}, what, false};
+    *ARRAY_PUSH(audit->claims) = (struct claim){{address, size}, what, SHARED_BY_NONE};
 }
 
 void audit_claim_slot(struct audit *audit, uint64_t address)
 {
-    *ARRAY_PUSH(audit->claims) = (struct claim){{address, ABI_WORD}, "a slot of the GOT", true};
+    *ARRAY_PUSH(audit->claims) =
+        (struct claim){{address, ABI_WORD}, "a slot of the GOT", SHARED_AS_SLOT};
 }
 
 const struct manifest_input *audit_input(const struct audit *audit, const struct unit *unit)
@@ -83,76 +71,13 @@ static void check_claims(struct audit *audit, claim_list *claims)
     ARRAY_SORT(*claims, stretch_order);
     for (uint32_t i = 1; i < claims->count; i++) {
         const struct claim *claim = &claims->items[i], *before = claim - 1;
-        bool is_repeat =
-            claim->repeats && claim->what == before->what && stretch_order(claim, before) == 0;
+        bool is_repeat = claim->sharing && claim->sharing == before->sharing &&
+                         stretch_order(claim, before) == 0;
 
         if (claim->stretch.address < stretch_end(before->stretch) && !is_repeat)
             VIOLATION(audit, LAYOUT, "%s and %s overlap at %#" PRIx64, before->what, claim->what,
                       claim->stretch.address);
     }
-}
-
-static uint64_t filler_size(const uint8_t *bytes, uint64_t size)
-{
-    for (size_t i = 0; i < COUNT_OF(fillers); i++)
-        if (pattern_matches(fillers[i], bytes, size))
-            return fillers[i].size;
-    return 0;
-}
-
-static void check_gap(struct audit *audit, uint64_t from, uint64_t to)
-{
-    const uint8_t *bytes = from < to ? linked_bytes(audit->file, from, to - from) : NULL;
-
-    for (uint64_t at = from, size; bytes && at < to; at += size) {
-        size = filler_size(bytes + (at - from), to - at);
-        size = size ? size : plt_entry_size(audit, at);
-        if (!size || size > to - at) {
-            VIOLATION(audit, CODE, "the executable bytes at %#" PRIx64 " come from no input", at);
-            return;
-        }
-    }
-}
-
-/* The loader maps whole pages. */
-static void check_page_ends(struct audit *audit, const struct segment *segment)
-{
-    const struct input *input = &audit->file->input;
-    uint64_t before = segment->offset % LINKED_PAGE_SIZE,
-             end = segment->offset + segment->file_size;
-    uint64_t after = -end % LINKED_PAGE_SIZE;
-
-    if (!is_all_zeros(input->bytes + segment->offset - before, before) ||
-        !is_all_zeros(input->bytes + end, after < input->size - end ? after : input->size - end))
-        VIOLATION(audit, CODE, "the pages of the code at %#" PRIx64 " hold other bytes too",
-                  segment->memory.address);
-}
-
-/* Under -z noseparate-code the first segment is executable, and holds the constants as well. */
-static void check_executable_segment(struct audit *audit, const struct segment *segment)
-{
-    ARRAY(struct stretch) known = {0};
-    uint64_t at = segment->memory.address, end = stretch_end(segment->memory);
-
-    FOR_EACH (claim, audit->claims)
-        *ARRAY_PUSH(known) = claim->stretch;
-    if (segment == audit->file->segments.items) {
-        FOR_EACH (table, audit->file->tables)
-            *ARRAY_PUSH(known) = *table;
-        FOR_EACH (constant, audit->constants)
-            *ARRAY_PUSH(known) = *constant;
-        ARRAY_SORT(known, stretch_order);
-    } else if (!audit->file->unpaged) {
-        check_page_ends(audit, segment);
-    }
-    FOR_EACH (stretch, known) {
-        if (stretch->address >= end || stretch_end(*stretch) <= at || !stretch->size)
-            continue;
-        check_gap(audit, at, stretch->address);
-        at = stretch_end(*stretch);
-    }
-    check_gap(audit, at, end);
-    ARRAY_FREE(known);
 }
 
 static void check_segments(struct audit *audit)
@@ -162,7 +87,7 @@ static void check_segments(struct audit *audit)
             VIOLATION(audit, WRITABLE, "the segment at %#" PRIx64 " is writable and executable",
                       segment->memory.address);
         if (segment->executable && audit_spend(audit, segment->file_size + audit->claims.count))
-            check_executable_segment(audit, segment);
+            audit_gaps(audit, segment);
     }
     if (audit->file->executable_stack)
         VIOLATION(audit, WRITABLE, "the image makes the stack executable");

@@ -12,11 +12,20 @@ enum {
     FIELD_SIZE = 4 /* of a displacement */
 };
 
-/* Memory that has one purpose. No two claims overlap, unless they are the same and `repeats`. */
+/* Sections that a linker has folded are each audited at the one address. */
+enum sharing {
+    SHARED_BY_NONE,
+    SHARED_AS_SLOT,
+    SHARED_AS_PLT,
+    SHARED_AS_CODE,
+    SHARED_AS_CONSTANT
+};
+
+/* Memory that has one purpose. No two claims overlap, unless they are the same and shared alike. */
 struct claim {
     struct stretch stretch;
     const char *what;
-    bool repeats;
+    enum sharing sharing;
 };
 
 typedef ARRAY(struct claim) claim_list;
@@ -46,8 +55,11 @@ struct audit {
     struct symbol_table symbols;
     claim_list claims, tls_claims; /* the latter are offsets in thread-local storage */
     struct table_bounds tables[TABLE_COUNT];
+    /* Whether some of a program's local-dynamic code counts from the block of thread-local storage,
+       and whether some counts from the thread pointer. */
+    bool counts_from_block, counts_from_thread;
     uint64_t registered_frames;      /* what start-up code hands the unwinder, or 0 */
-    ARRAY(struct stretch) constants; /* accounted for, and shared: pooled data, unwind entries */
+    ARRAY(struct stretch) constants; /* the unwind entries and their index */
     uint8_t *explanations;           /* for each dynamic relocation */
     uint64_t budget; /* of bytes to look at, where many things could name the same */
 };
@@ -88,12 +100,17 @@ bool pattern_matches(struct pattern pattern, const uint8_t *bytes, uint64_t size
 uint64_t signed_field(const uint8_t *bytes, unsigned size);
 bool is_all_zeros(const uint8_t *bytes, uint64_t size);
 
+/* gaps.c: after all claims are made and sorted. */
+void audit_gaps(struct audit *audit, const struct segment *segment);
+
 /* sections.c */
 void audit_sections(struct audit *audit);
 
 /* symbols.c */
 struct use use_of(const struct audit *audit, struct unit *unit, uint32_t symbol);
 bool use_is_ifunc(const struct use *use);
+/* From `offset` in a pooled section to the end of its string or constant. */
+uint64_t rest_of_entry(const struct section *section, uint64_t offset);
 /* Whether `address` is the library's own definition plus the addend. */
 bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, uint64_t address);
 /* Likewise for a number that does not move with the library. */
@@ -102,8 +119,15 @@ bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, u
 bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
                        uint64_t offset);
 /* Likewise for a program's offset from the thread pointer. */
-bool is_own_thread_offset(const struct audit *audit, const struct use *use, int64_t addend,
+bool is_own_thread_offset(struct audit *audit, const struct use *use, int64_t addend,
                           uint64_t offset);
+/* A program's block ends at the thread pointer, which is aligned as the block is. */
+uint64_t block_distance(const struct linked_file *file);
+/* Whether the offset is one that local-dynamic code adds to its base for the use. */
+bool is_own_local_offset(struct audit *audit, const struct use *use, int64_t addend,
+                         uint64_t offset);
+/* Whether that base can be so far from a program's thread pointer. */
+bool is_local_base(struct audit *audit, uint64_t offset);
 /* Whether the dynamic symbol is the same name. The loader then decides what the name means. */
 bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t symbol);
 /* Whether `address` is the start of the function that the units call `name`. */
@@ -149,6 +173,7 @@ struct code_window {
 struct relaxed {
     struct relocation field; /* its size is 0 if there is none */
     uint32_t start, end;
+    bool yields_local_base; /* the thread pointer, less the field if there is one */
 };
 
 /* `relaxed` starts as the relocation itself, and stays so unless a known form fits. */
@@ -165,6 +190,8 @@ uint64_t plt_entry_size(const struct audit *audit, uint64_t address);
 uint64_t plt_slot(const struct audit *audit, uint64_t address);
 /* Whether the slot at first leads to the loader, and tells it which relocation is its own. */
 bool is_bound_lazily(const struct audit *audit, const struct dynamic_relocation *relocation);
+/* Whether only its own entry of the PLT may jump through the slot, to pass its number along. */
+bool needs_own_entry(const struct audit *audit, uint64_t slot);
 bool is_tls_trampoline(const struct audit *audit, uint64_t address);
 
 /* frames.c */

@@ -245,7 +245,7 @@ static bool describes_plt(struct audit *audit, const struct row *row)
     for (uint64_t size; at < length; at += size)
         if (!(size = plt_entry_size(audit, row->code + at)) || !audit_spend(audit, size))
             return false;
-    *ARRAY_PUSH(audit->claims) = (struct claim){{row->code, length}, "the PLT", true};
+    *ARRAY_PUSH(audit->claims) = (struct claim){{row->code, length}, "the PLT", SHARED_AS_PLT};
     return at == length;
 }
 

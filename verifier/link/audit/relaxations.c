@@ -16,6 +16,9 @@
 #define THREAD_POINTER "\x64\x48\x8b\x04\x25\x00\x00\x00\x00" /* mov %fs:0, %rax */
 #define INITIAL_EXEC THREAD_POINTER "\x48\x03\x05____"        /* add slot(%rip), %rax */
 #define LOCAL_EXEC THREAD_POINTER "\x48\x8d\x80____"          /* lea offset(%rax), %rax */
+#define ADDED_EXEC THREAD_POINTER "\x48\x81\xc0____"          /* add $offset, %rax */
+#define BLOCK_START "\x31\xc0\x64\x48\x8b\x00\x48\x2d____"    /* mov %fs:0, %rax; sub $size, %rax */
+#define NOP10 "\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00"
 #define NOP6 "\x66\x0f\x1f\x44\x00\x00"
 #define NOP13 "\x66\x66\x66\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00"
 
@@ -35,6 +38,8 @@ static const struct relaxation_form {
     FORM(GOT_LOADS, "\x8b_____", 2, "\x8d_____", 2, PC32),
     FORM(GOT_LOADS, "\xff\x15____", 2, "\x67\xe8____", 2, PC32),
     FORM(GOT_LOADS, "\xff\x25____", 2, "\xe9____\x90", 1, PC32),
+    FORM(GOT_LOADS, "\xff\x15____", 2, "\x90\xe8____", 2, PC32),
+    FORM(GOT_LOADS, "\xff\x25____", 2, "\x90\xe9____", 2, PC32),
 
     /* The dynamic models of TLS to initial-exec, and to local-exec */
     FORM(ONLY(TLSGD), GENERAL_DIRECT, 4, INITIAL_EXEC, 12, GOTTPOFF),
@@ -45,6 +50,14 @@ static const struct relaxation_form {
     FORM(ONLY(TLSGD), GENERAL_INDIRECT, 4, LOCAL_EXEC, 12, TPOFF32),
     FORM(ONLY(TLSGD), LARGE_RBX, 3, LOCAL_EXEC NOP6, 12, TPOFF32),
     FORM(ONLY(TLSGD), LARGE_R15, 3, LOCAL_EXEC NOP6, 12, TPOFF32),
+    FORM(ONLY(TLSGD), GENERAL_DIRECT, 4, ADDED_EXEC, 12, TPOFF32),
+    FORM(ONLY(TLSGD), GENERAL_INDIRECT, 4, ADDED_EXEC, 12, TPOFF32),
+    FORM(ONLY(TLSGD), LARGE_RBX, 3, ADDED_EXEC NOP6, 12, TPOFF32),
+    FORM(ONLY(TLSGD), LARGE_R15, 3, ADDED_EXEC NOP6, 12, TPOFF32),
+    FORM(ONLY(TLSLD), LOCAL("\xe8____"), 3, BLOCK_START, 8, 32S),
+    FORM(ONLY(TLSLD), LOCAL("\xff\x15____"), 3, BLOCK_START "\x90", 8, 32S),
+    FORM(ONLY(TLSLD), LARGE_RBX, 3, BLOCK_START NOP10, 8, 32S),
+    FORM(ONLY(TLSLD), LARGE_R15, 3, BLOCK_START NOP10, 8, 32S),
     FORM(ONLY(TLSLD), LOCAL("\xe8____"), 3, "\x66\x66\x66" THREAD_POINTER, 0, NONE),
     FORM(ONLY(TLSLD), LOCAL("\xff\x15____"), 3, "\x66\x66\x66\x66" THREAD_POINTER, 0, NONE),
     FORM(ONLY(TLSLD), LARGE_RBX, 3, NOP13 THREAD_POINTER, 0, NONE),
@@ -171,6 +184,7 @@ void find_relaxation(struct code_window window, bool in_program, struct relaxed 
         if (!(form->types >> relocation.type & 1) || !fits_form(window, &relocation, form) ||
             (relocation.type == R_X86_64_TLSLD && !in_program))
             continue;
+        relaxed->yields_local_base = relocation.type == R_X86_64_TLSLD;
         relaxed->start -= form->field;
         relaxed->end = relaxed->start + form->after.size;
         relaxed->field = field_at(&relocation, relaxed->start + form->new_field, form->new_type);

@@ -63,7 +63,7 @@ static bool is_resolved(const struct comparison *c, const struct use *use,
     case R_X86_64_8:
         return is_absolute_value(audit, use, addend, (uint8_t)value);
     case R_X86_64_TLSLD:
-        return !audit->file->is_program &&
+        return (!audit->file->is_program || is_local_base(audit, -block_distance(audit->file))) &&
                slot_holds_tls(audit, use, relocation->type, place + value - addend);
     case R_X86_64_TLSGD:
     case R_X86_64_GOTTPOFF:
@@ -71,10 +71,8 @@ static bool is_resolved(const struct comparison *c, const struct use *use,
         return slot_holds_tls(audit, use, relocation->type, place + value - addend);
     case R_X86_64_DTPOFF32:
     case R_X86_64_DTPOFF64:
-        /* In a program, the sequence that yields the block's address is relaxed away. */
-        if (!audit->file->is_program || !c->section->code)
-            return is_own_tls_offset(audit, use, addend, value);
-        return is_own_thread_offset(audit, use, addend, value);
+        return c->section->code ? is_own_local_offset(audit, use, addend, value)
+                                : is_own_tls_offset(audit, use, addend, value);
     case R_X86_64_TPOFF32:
     case R_X86_64_TPOFF64:
         return is_own_thread_offset(audit, use, addend, value);
@@ -124,7 +122,7 @@ static bool is_removed_call(const struct comparison *c, const struct relocation 
 static void check_relocation(struct comparison *c, const struct relocation *relocation)
 {
     struct relaxed relaxed = {*relocation, relocation->offset,
-                              relocation->offset + relocation->size};
+                              relocation->offset + relocation->size, false};
     struct code_window window = {c->section->bytes + c->done, linked_at(c, c->done), c->done,
                                  c->to};
 
@@ -132,8 +130,15 @@ static void check_relocation(struct comparison *c, const struct relocation *relo
         find_relaxation(window, c->audit->file->is_program, &relaxed);
     compare_up_to(c, relaxed.start);
     c->done = relaxed.end;
-    if (relaxed.field.size)
+    if (relaxed.yields_local_base) {
+        if (!is_local_base(c->audit,
+                           -signed_field(linked_at(c, relaxed.field.offset), relaxed.field.size)))
+            VIOLATION(c->audit, RELOCATION,
+                      "the code at %#" PRIx64 " does not find its thread-local storage",
+                      address_of(c, relaxed.start));
+    } else if (relaxed.field.size) {
         check_field(c, &relaxed.field);
+    }
 }
 
 void audit_contents(struct audit *audit, struct unit *unit, const struct section *section,

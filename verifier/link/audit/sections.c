@@ -82,11 +82,21 @@ static bool check_thread_local(struct audit *audit, const struct unit *unit,
                         : offset < file->tls_file_size))
         return VIOLATION(audit, LAYOUT, "'%s' of %s is not thread-local", section->name,
                          unit->path);
-    *ARRAY_PUSH(audit->tls_claims) = (struct claim){{offset, stretch.size}, section->name, false};
+    *ARRAY_PUSH(audit->tls_claims) =
+        (struct claim){{offset, stretch.size}, section->name, SHARED_BY_NONE};
     return section->bytes;
 }
 
-static void check_called(struct section_audit *walk, const struct unit *unit,
+/* ld.bfd and gold turn these round, as they move them into the arrays that run in the other
+   direction. The other linkers leave them where nothing calls them. */
+static bool is_old_style(const struct section *section)
+{
+    return !section->code && (strncmp(section->name, ".ctors", strlen(".ctors")) == 0 ||
+                              strncmp(section->name, ".dtors", strlen(".dtors")) == 0);
+}
+
+/* Whether it is in one of the arrays. */
+static bool check_called(struct section_audit *walk, const struct unit *unit,
                          const struct section *section, struct stretch stretch)
 {
     unsigned array = 0;
@@ -94,11 +104,13 @@ static void check_called(struct section_audit *walk, const struct unit *unit,
     while (array < CALLED_ARRAY_COUNT &&
            !stretch_holds(walk->audit->file->arrays[array], stretch.address, stretch.size))
         array++;
-    if (array < CALLED_ARRAY_COUNT && (stretch.address | stretch.size) % ABI_WORD == 0)
-        walk->called_bytes[array] += stretch.size;
-    else
-        VIOLATION(walk->audit, ENTRY, "the loader does not call '%s' of %s", section->name,
-                  unit->path);
+    if (array == CALLED_ARRAY_COUNT && is_old_style(section))
+        return false;
+    if (array == CALLED_ARRAY_COUNT || (stretch.address | stretch.size) % ABI_WORD)
+        return VIOLATION(walk->audit, ENTRY, "the loader does not call '%s' of %s", section->name,
+                         unit->path);
+    walk->called_bytes[array] += stretch.size;
+    return true;
 }
 
 /* The toolchain's part of such a body has no end of its own, unless it is the last. */
@@ -114,12 +126,12 @@ static void check_pasted(struct section_audit *walk, const struct unit *unit,
     body->end = runs_on ? stretch_end(stretch) : 0;
 }
 
-/* ld turns these round, as it moves them into the arrays that run in the other direction. */
-static bool is_reversed(const struct section *section)
+static enum sharing sharing_of(const struct section *section)
 {
-    return section->called_by_loader && !section->code && section->size % ABI_WORD == 0 &&
-           (strncmp(section->name, ".ctors", strlen(".ctors")) == 0 ||
-            strncmp(section->name, ".dtors", strlen(".dtors")) == 0);
+    if (!section->readonly || !section->bytes || section->called_by_loader ||
+        section_is_run_in_place(section))
+        return SHARED_BY_NONE;
+    return section->code ? SHARED_AS_CODE : SHARED_AS_CONSTANT;
 }
 
 static void check_section(struct section_audit *walk, struct unit *unit,
@@ -132,20 +144,22 @@ static void check_section(struct section_audit *walk, struct unit *unit,
         VIOLATION(audit, LAYOUT, "'%s' of %s is misaligned", section->name, unit->path);
     if (section->size || section->code)
         if (!section->thread_local || section->bytes)
-            audit_claim(audit, address, section->size, section->name);
+            *ARRAY_PUSH(audit->claims) =
+                (struct claim){stretch, section->name, sharing_of(section)};
     if (!section->size ||
         (section->thread_local && !check_thread_local(audit, unit, section, stretch)) ||
         !check_memory(audit, unit, section, stretch))
         return;
-    if (section->called_by_loader)
-        check_called(walk, unit, section, stretch);
+
+    bool is_reversed = section->called_by_loader && check_called(walk, unit, section, stretch) &&
+                       is_old_style(section);
     if (section_is_run_in_place(section))
         check_pasted(walk, unit, section, stretch);
     if (!section->bytes)
         return;
-    if (!is_reversed(section))
+    if (!is_reversed)
         audit_contents(audit, unit, section, 0, section->size, address);
-    for (uint32_t at = 0; is_reversed(section) && at < section->size; at += ABI_WORD)
+    for (uint32_t at = 0; is_reversed && at < section->size; at += ABI_WORD)
         audit_contents(audit, unit, section, at, at + ABI_WORD,
                        stretch_end(stretch) - ABI_WORD - at);
 }
@@ -161,9 +175,7 @@ static void check_placements(struct section_audit *walk, struct unit *unit)
             continue;
         }
         const struct section *section = &unit->object.sections.items[placement->index];
-        if (section_is_pooled(section))
-            *ARRAY_PUSH(walk->audit->constants) = placement->stretch;
-        else
+        if (!section_is_pooled(section))
             check_section(walk, unit, section, placement->stretch.address);
     }
 }

@@ -107,7 +107,8 @@ bool field_holds_address(struct audit *audit, const struct use *use, int64_t add
 
 bool slot_holds_address(struct audit *audit, const struct use *use, uint64_t slot)
 {
-    return yields_address(audit, use, 0, true, slot, take_slot(audit, slot));
+    return yields_address(audit, use, 0, true, slot, take_slot(audit, slot)) &&
+           !needs_own_entry(audit, slot);
 }
 
 static bool yields_tls_offset(struct audit *audit, const struct use *use, uint32_t type,

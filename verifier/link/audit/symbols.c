@@ -37,8 +37,7 @@ static bool bind_inside(const struct use *use, bool holds)
     return holds;
 }
 
-/* From `offset` to the end of its string or constant. */
-static uint64_t rest_of_entry(const struct section *section, uint64_t offset)
+uint64_t rest_of_entry(const struct section *section, uint64_t offset)
 {
     uint64_t width = section->entry_size, end = offset - offset % width;
 
@@ -175,19 +174,44 @@ bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t
     return own != UNPLACED && own - audit->file->tls.address + addend == offset;
 }
 
-/* The block ends at the thread pointer, which is aligned as the block is. */
-bool is_own_thread_offset(const struct audit *audit, const struct use *use, int64_t addend,
+uint64_t block_distance(const struct linked_file *file)
+{
+    return file->tls.size + (-stretch_end(file->tls) & (file->tls_alignment - 1));
+}
+
+/* mold keeps the block's start for a base, and the others move it to the thread pointer. */
+static bool counts_from(struct audit *audit, bool block)
+{
+    *(block ? &audit->counts_from_block : &audit->counts_from_thread) = true;
+    return !audit->counts_from_block || !audit->counts_from_thread;
+}
+
+bool is_local_base(struct audit *audit, uint64_t offset)
+{
+    return (offset == 0 || offset == -block_distance(audit->file)) && counts_from(audit, offset);
+}
+
+bool is_own_local_offset(struct audit *audit, const struct use *use, int64_t addend,
+                         uint64_t offset)
+{
+    if (!audit->file->is_program)
+        return is_own_tls_offset(audit, use, addend, offset);
+    if (is_own_tls_offset(audit, use, addend, offset))
+        return counts_from(audit, true);
+    return is_own_thread_offset(audit, use, addend, offset) && counts_from(audit, false);
+}
+
+bool is_own_thread_offset(struct audit *audit, const struct use *use, int64_t addend,
                           uint64_t offset)
 {
     const struct linked_file *file = audit->file;
-    uint64_t padding = -stretch_end(file->tls) & (file->tls_alignment - 1);
 
     if (use->target.symbol && !use->target.unit)
-        return is_own_tls_offset(audit, use, addend, offset);
+        return is_own_tls_offset(audit, use, 0, 0) && is_local_base(audit, offset - addend);
     /* The C library tests whether some of its weak variables are there before it uses them. */
     return file->is_program &&
            (use->target.symbol
-                ? is_own_tls_offset(audit, use, addend, offset + file->tls.size + padding)
+                ? is_own_tls_offset(audit, use, addend, offset + block_distance(file))
                 : use->is_optional);
 }
 
@@ -220,7 +244,7 @@ bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t index)
 {
     const struct dynamic_symbol *symbol = &audit->file->symbols.items[index];
 
-    if (!use->global || index == 0)
+    if (!use->global || index == 0 || (symbol->is_hidden && !use->may_be_null))
         return false;
     if (use->global->dynamic_symbol)
         return use->global->dynamic_symbol == index;
