@@ -103,7 +103,11 @@ static void learn(struct follower *follower, struct binding target, uint64_t add
         target.unit->discarded[index])
         return;
 
+    const struct linked_file *file = &follower->contents->file;
     const struct section *section = &object->sections.items[index];
+    if (target.symbol->type == SYMBOL_IFUNC && plt_slot(file, address) != UNPLACED)
+        address = word_in(file, plt_slot(file, address));
+
     struct placement placement = {index, {address - target.symbol->value, section->size}};
     if (section->bytes && section->readonly && !section_is_pooled(section) &&
         ARRAY_SEARCH(follower->twins, &placement.stretch, stretch_order)) {

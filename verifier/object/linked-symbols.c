@@ -287,6 +287,24 @@ static bool add_symbol(struct symbol_reader *reader, const Elf64_Sym *entry, uns
            dynamic_string(reader->dynamic, version_name - reader->dynamic->strings);
 }
 
+/* gold names the start of a module's thread-local storage by a local symbol, which the loader binds
+   to its value. That is the same as no symbol and an addend. */
+static bool dissolve_local_symbol(struct symbol_reader *reader, const Elf64_Sym *entry)
+{
+    struct linked_file *file = reader->dynamic->file;
+
+    FOR_EACH (relocation, file->relocations) {
+        if (relocation->symbol != file->symbols.count)
+            continue;
+        if (relocation->type != R_X86_64_TPOFF64 && relocation->type != R_X86_64_TLSDESC)
+            return fail(reader->dynamic->error, "a relocation names a local symbol");
+        relocation->symbol = 0;
+        relocation->addend = (int64_t)(entry->st_value + relocation->addend);
+    }
+    *ARRAY_PUSH(file->symbols) = (struct dynamic_symbol){.name = ""};
+    return true;
+}
+
 static bool read_entries(struct symbol_reader *reader)
 {
     struct dynamic_reader *dynamic = reader->dynamic;
@@ -305,7 +323,11 @@ static bool read_entries(struct symbol_reader *reader)
     *ARRAY_PUSH(dynamic->file->symbols) = (struct dynamic_symbol){.name = ""};
     for (uint64_t i = 1; i < reader->count; i++) {
         memcpy(&entry, entries + i * sizeof entry, sizeof entry);
-        if (!add_symbol(reader, &entry, versions ? entry_of(versions, i, sizeof(Elf64_Versym)) : 0))
+        bool is_local = i == 1 && entry.st_info == ELF64_ST_INFO(STB_LOCAL, STT_TLS) &&
+                        entry.st_shndx != SHN_UNDEF && entry.st_shndx != SHN_ABS;
+        if (is_local ? !dissolve_local_symbol(reader, &entry)
+                     : !add_symbol(reader, &entry,
+                                   versions ? entry_of(versions, i, sizeof(Elf64_Versym)) : 0))
             return false;
     }
     return true;

@@ -116,8 +116,7 @@ bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, 
 /* Likewise for a number that does not move with the library. */
 bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, uint64_t number);
 /* Likewise for an offset in the library's thread-local storage. */
-bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
-                       uint64_t offset);
+bool is_own_tls_offset(struct audit *audit, const struct use *use, int64_t addend, uint64_t offset);
 /* Likewise for a program's offset from the thread pointer. */
 bool is_own_thread_offset(struct audit *audit, const struct use *use, int64_t addend,
                           uint64_t offset);
@@ -187,7 +186,7 @@ void audit_contents(struct audit *audit, struct unit *unit, const struct section
 /* The size of the well-formed entry at this address, or 0. */
 uint64_t plt_entry_size(const struct audit *audit, uint64_t address);
 /* The slot that a call to this address jumps through, or UNPLACED. */
-uint64_t plt_slot(const struct audit *audit, uint64_t address);
+uint64_t plt_slot(const struct linked_file *file, uint64_t address);
 /* Whether the slot at first leads to the loader, and tells it which relocation is its own. */
 bool is_bound_lazily(const struct audit *audit, const struct dynamic_relocation *relocation);
 /* Whether only its own entry of the PLT may jump through the slot, to pass its number along. */

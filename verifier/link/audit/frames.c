@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum {
+    OPCODE_CALL = 0xe8,
+    OPCODE_INDIRECT = 0xff,
     WORD = 4,
     ENTRY_HEAD = 8, /* its length, and the distance back to its common entry */
     TABLE_HEAD = 12,
@@ -184,6 +186,60 @@ static bool describes_kept_code(const struct frame_audit *frames, const struct s
            audit_address(frames->audit, frames->unit, code->section) != UNPLACED;
 }
 
+static bool stops_without_unwinding(const struct audit *audit, const struct use *use)
+{
+    const struct policy *policy = audit->program->policy;
+    struct contract_summary summary = standard_contract_summary(policy, use->target.name);
+    const struct contract *contract;
+
+    if ((use->target.unit && use->target.unit->standing != STANDING_TOOLCHAIN) ||
+        !summary.has_prototype || !(summary.flags & SIGNATURE_NORETURN))
+        return false;
+    for (uint32_t i = 0; (contract = contract_at(policy, use->target.name, i)); i++)
+        FOR_EACH (clause, contract->clauses)
+            if (clause->kind == CLAUSE_CALLS)
+                return false;
+    return true;
+}
+
+/* Whether no exception can pass through the code: no byte of it could start a call, but of a
+   function such as abort. */
+static bool is_never_unwound(struct frame_audit *frames, const struct section *code)
+{
+    const struct relocation *next = code->relocations.items, *end = next + code->relocations.count;
+
+    for (uint32_t at = 0; code->bytes && at < code->size && audit_spend(frames->audit, 1); at++) {
+        while (next < end && next->offset + next->size <= at)
+            next++;
+        if ((next < end && next->offset <= at) ||
+            (code->bytes[at] != OPCODE_CALL && code->bytes[at] != OPCODE_INDIRECT))
+            continue;
+        if (code->bytes[at] != OPCODE_CALL || next == end || next->offset != at + 1)
+            return false;
+
+        struct use callee = use_of(frames->audit, frames->unit, next->symbol);
+        if (!stops_without_unwinding(frames->audit, &callee))
+            return false;
+    }
+    return true;
+}
+
+/* lld folds the cold parts of functions even if their frames differ. The entry that stays is then
+   another section's, which has to explain it. */
+static bool has_twins_entry(const struct section *section, uint32_t offset,
+                            struct linked_entry entry)
+{
+    uint32_t size = input_entry_size(section, offset), start = ENTRY_HEAD + WORD;
+    uint64_t shared = size < entry.size ? size : entry.size;
+
+    return section_relocations_from(section, offset + start) ==
+               section_relocations_from(section, offset + size) &&
+           shared > start &&
+           (memcmp(section->bytes + offset + start, entry.bytes + start, shared - start) != 0 ||
+            !is_all_zeros(section->bytes + offset + shared, size - shared) ||
+            !is_all_zeros(entry.bytes + shared, entry.size - shared));
+}
+
 static void check_entry(struct frame_audit *frames, const struct section *section, uint32_t offset,
                         struct position code)
 {
@@ -196,6 +252,15 @@ static void check_entry(struct frame_audit *frames, const struct section *sectio
     /* The start files come before the entries that are registered. */
     if (!row && frames->unit->standing == STANDING_TOOLCHAIN)
         return;
+    if (row && has_twins_entry(section, offset, entry)) {
+        if (frames->unit->standing == STANDING_CHECKED &&
+            !is_never_unwound(frames, &frames->unit->object.sections.items[code.section]))
+            DOUBT(audit, UNWIND,
+                  "the code of %s at %#" PRIx64
+                  " can be unwound: the entry there is for another frame",
+                  frames->unit->path, key.code);
+        return;
+    }
     if (row)
         row->explained = true;
     if (!compare_entry(frames, section, offset, &code, entry) ||

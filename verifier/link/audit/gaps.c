@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    OPCODE_NOP = 0x90,
     OPCODE_JUMP = 0xe9,
     OPERAND_SIZE_PREFIX = 0x66,
     NOP_PREFIX_LIMIT = 5
@@ -31,9 +32,13 @@ static uint64_t filler_size(const uint8_t *bytes, uint64_t size)
     for (size_t i = 0; i < COUNT_OF(fillers); i++)
         if (pattern_matches(fillers[i], bytes, size))
             return fillers[i].size;
-    if (size > FIELD_SIZE && bytes[0] == OPCODE_JUMP &&
-        signed_field(bytes + 1, FIELD_SIZE) == size - 1 - FIELD_SIZE)
-        return 1 + FIELD_SIZE;
+    if (size > FIELD_SIZE && bytes[0] == OPCODE_JUMP) {
+        uint64_t end = 1 + FIELD_SIZE;
+
+        while (end < size && bytes[end] == OPCODE_NOP)
+            end++;
+        return signed_field(bytes + 1, FIELD_SIZE) == end - 1 - FIELD_SIZE ? end : 0;
+    }
     while (prefixes < NOP_PREFIX_LIMIT && prefixes + 1 < size &&
            bytes[prefixes] == OPERAND_SIZE_PREFIX && bytes[prefixes + 1] == OPERAND_SIZE_PREFIX)
         prefixes++;

@@ -169,9 +169,9 @@ uint64_t plt_entry_size(const struct audit *audit, uint64_t address)
     return is_well_formed(audit, entry, address) ? entry.form->pattern.size : 0;
 }
 
-uint64_t plt_slot(const struct audit *audit, uint64_t address)
+uint64_t plt_slot(const struct linked_file *file, uint64_t address)
 {
-    struct plt_entry entry = entry_at(audit->file, address);
+    struct plt_entry entry = entry_at(file, address);
 
     return entry.form && !entry.form->module ? entry.slot : UNPLACED;
 }

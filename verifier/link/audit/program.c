@@ -72,7 +72,7 @@ bool is_stand_in(const struct audit *audit, const struct dynamic_symbol *symbol)
                symbol->type != STT_TLS && !symbol->absolute && copied_to(file, symbol->value);
 
     const struct dynamic_relocation *slot =
-        linked_relocation_at(file, plt_slot(audit, symbol->value));
+        linked_relocation_at(file, plt_slot(file, symbol->value));
     return slot && slot->type == R_X86_64_JUMP_SLOT && &file->symbols.items[slot->symbol] == symbol;
 }
 

@@ -18,7 +18,7 @@
 #define LOCAL_EXEC THREAD_POINTER "\x48\x8d\x80____"          /* lea offset(%rax), %rax */
 #define ADDED_EXEC THREAD_POINTER "\x48\x81\xc0____"          /* add $offset, %rax */
 #define BLOCK_START "\x31\xc0\x64\x48\x8b\x00\x48\x2d____"    /* mov %fs:0, %rax; sub $size, %rax */
-#define NOP10 "\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00"
+#define NOP5 "\x0f\x1f\x44\x00\x00"
 #define NOP6 "\x66\x0f\x1f\x44\x00\x00"
 #define NOP13 "\x66\x66\x66\x66\x2e\x0f\x1f\x84\x00\x00\x00\x00\x00"
 
@@ -56,8 +56,8 @@ static const struct relaxation_form {
     FORM(ONLY(TLSGD), LARGE_R15, 3, ADDED_EXEC NOP6, 12, TPOFF32),
     FORM(ONLY(TLSLD), LOCAL("\xe8____"), 3, BLOCK_START, 8, 32S),
     FORM(ONLY(TLSLD), LOCAL("\xff\x15____"), 3, BLOCK_START "\x90", 8, 32S),
-    FORM(ONLY(TLSLD), LARGE_RBX, 3, BLOCK_START NOP10, 8, 32S),
-    FORM(ONLY(TLSLD), LARGE_R15, 3, BLOCK_START NOP10, 8, 32S),
+    FORM(ONLY(TLSLD), LARGE_RBX, 3, BLOCK_START NOP5 NOP5, 8, 32S),
+    FORM(ONLY(TLSLD), LARGE_R15, 3, BLOCK_START NOP5 NOP5, 8, 32S),
     FORM(ONLY(TLSLD), LOCAL("\xe8____"), 3, "\x66\x66\x66" THREAD_POINTER, 0, NONE),
     FORM(ONLY(TLSLD), LOCAL("\xff\x15____"), 3, "\x66\x66\x66\x66" THREAD_POINTER, 0, NONE),
     FORM(ONLY(TLSLD), LARGE_RBX, 3, NOP13 THREAD_POINTER, 0, NONE),

@@ -3,6 +3,7 @@
 #include "verifier/link/audit/audit.h"
 
 enum {
+    PROGRAM_MODULE = 1,
     RESERVED_SLOTS = 3 /* at DT_PLTGOT; the loader fills the last two */
 };
 
@@ -58,7 +59,8 @@ bool leads_to(struct audit *audit, const struct use *use, int64_t addend, bool m
         is_copy_of(audit, use, address - addend))
         return true;
 
-    uint64_t slot = may_use_plt(use, means_start) ? plt_slot(audit, address - addend) : UNPLACED;
+    uint64_t slot =
+        may_use_plt(use, means_start) ? plt_slot(audit->file, address - addend) : UNPLACED;
     return slot != UNPLACED && yields_address(audit, use, 0, false, slot, take_slot(audit, slot));
 }
 
@@ -129,9 +131,10 @@ static bool holds_tls_index(struct audit *audit, const struct use *use, bool wan
     const struct dynamic_relocation *offset = take_slot(audit, slot + ABI_WORD);
     uint64_t word;
 
-    if (!module || module->type != R_X86_64_DTPMOD64)
+    if (module ? module->type != R_X86_64_DTPMOD64
+               : !audit->file->is_program || !linked_word_is(audit->file, slot, PROGRAM_MODULE))
         return false;
-    if (module->symbol)
+    if (module && module->symbol)
         return !wants_start && offset && offset->symbol == module->symbol &&
                yields_tls_offset(audit, use, R_X86_64_DTPOFF64, offset);
     return !offset && read_word(audit, slot + ABI_WORD, &word) &&
@@ -153,9 +156,25 @@ bool slot_holds_tls(struct audit *audit, const struct use *use, uint32_t type, u
     return holds_tls_index(audit, use, type == R_X86_64_TLSLD, slot);
 }
 
-/* A slot that nothing reads does no harm, and relaxation leaves some behind. */
-static bool may_be_unused(const struct dynamic_relocation *relocation)
+static bool repeats_resolver(struct audit *audit, const struct dynamic_relocation *relocation)
 {
+    const struct linked_file *file = audit->file;
+
+    if (audit_spend(audit, file->relocations.count))
+        FOR_EACH (other, file->relocations)
+            if (other->type == R_X86_64_IRELATIVE && other->addend == relocation->addend &&
+                audit->explanations[other - file->relocations.items])
+                return true;
+    return false;
+}
+
+/* A slot that nothing reads does no harm, and relaxation leaves some behind. */
+static bool may_be_unused(struct audit *audit, const struct dynamic_relocation *relocation)
+{
+    if (relocation->type == R_X86_64_IRELATIVE)
+        return repeats_resolver(audit, relocation);
+    if (relocation->type == R_X86_64_RELATIVE)
+        return (uint64_t)relocation->addend == audit->contents->manifest.got;
     return relocation->symbol &&
            (relocation->type == R_X86_64_JUMP_SLOT || relocation->type == R_X86_64_GLOB_DAT);
 }
@@ -170,7 +189,7 @@ static void check_dynamic_relocation(struct audit *audit,
         VIOLATION(audit, WRITABLE, "the loader changes the read-only bytes at %#" PRIx64, address);
     if (relocation->type == R_X86_64_COPY && audit->file->is_program && !explained)
         audit_claim(audit, address, size, "a copy of a library's variable");
-    else if (!explained && may_be_unused(relocation))
+    else if (!explained && may_be_unused(audit, relocation))
         take_slot(audit, address);
     else if (!explained)
         VIOLATION(audit, RELOCATION, "no input asks for the dynamic relocation at %#" PRIx64,

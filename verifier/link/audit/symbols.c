@@ -163,14 +163,16 @@ bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, u
                        symbol->section == SECTION_ABSOLUTE && symbol->value + addend == number);
 }
 
-bool is_own_tls_offset(const struct audit *audit, const struct use *use, int64_t addend,
-                       uint64_t offset)
+bool is_own_tls_offset(struct audit *audit, const struct use *use, int64_t addend, uint64_t offset)
 {
     const struct section *section = section_of(use->target);
     uint64_t own = section && section->thread_local ? placed_address(audit, use->target) : UNPLACED;
 
     if (use->target.symbol && !use->target.unit)
-        return strcmp(use->target.name, "_TLS_MODULE_BASE_") == 0 && offset == (uint64_t)addend;
+        return strcmp(use->target.name, "_TLS_MODULE_BASE_") == 0 &&
+               (audit->file->is_program
+                    ? is_local_base(audit, offset - addend - block_distance(audit->file))
+                    : offset == (uint64_t)addend);
     return own != UNPLACED && own - audit->file->tls.address + addend == offset;
 }
 
@@ -206,8 +208,6 @@ bool is_own_thread_offset(struct audit *audit, const struct use *use, int64_t ad
 {
     const struct linked_file *file = audit->file;
 
-    if (use->target.symbol && !use->target.unit)
-        return is_own_tls_offset(audit, use, 0, 0) && is_local_base(audit, offset - addend);
     /* The C library tests whether some of its weak variables are there before it uses them. */
     return file->is_program &&
            (use->target.symbol
