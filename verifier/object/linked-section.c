@@ -30,8 +30,8 @@ const uint8_t *linked_find_section(const struct input *input, const char *name, 
     size_t length = strlen(name) + 1;
 
     FOR_EACH (section, headers.sections) {
-        if (names && section->sh_type == SHT_PROGBITS && section->sh_size &&
-            section->sh_name + length <= names->sh_size &&
+        if (names && (section->sh_type == SHT_PROGBITS || section->sh_type == SHT_X86_64_UNWIND) &&
+            section->sh_size && section->sh_name + length <= names->sh_size &&
             memcmp(input->bytes + names->sh_offset + section->sh_name, name, length) == 0) {
             found = input->bytes + section->sh_offset;
             *size = section->sh_size;

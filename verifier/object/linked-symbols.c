@@ -287,21 +287,31 @@ static bool add_symbol(struct symbol_reader *reader, const Elf64_Sym *entry, uns
            dynamic_string(reader->dynamic, version_name - reader->dynamic->strings);
 }
 
-/* gold names the start of a module's thread-local storage by a local symbol, which the loader binds
-   to its value. That is the same as no symbol and an addend. */
-static bool dissolve_local_symbol(struct symbol_reader *reader, const Elf64_Sym *entry)
+/* The loader binds a local symbol to its value, and finds it for nobody else. */
+static bool is_local(const Elf64_Sym *entry)
 {
-    struct linked_file *file = reader->dynamic->file;
+    return ELF64_ST_BIND(entry->st_info) == STB_LOCAL && entry->st_shndx != SHN_UNDEF &&
+           entry->st_shndx != SHN_ABS && ELF64_ST_TYPE(entry->st_info) != STT_GNU_IFUNC;
+}
 
-    FOR_EACH (relocation, file->relocations) {
-        if (relocation->symbol != file->symbols.count)
+/* So a relocation that names one is the same as one with only an addend. */
+static bool dissolve_local_symbols(struct dynamic_reader *dynamic, const uint8_t *entries)
+{
+    FOR_EACH (relocation, dynamic->file->relocations) {
+        uint32_t type = relocation->type;
+        Elf64_Sym entry;
+
+        memcpy(&entry, entries + relocation->symbol * sizeof entry, sizeof entry);
+        if (!is_local(&entry))
             continue;
-        if (relocation->type != R_X86_64_TPOFF64 && relocation->type != R_X86_64_TLSDESC)
-            return fail(reader->dynamic->error, "a relocation names a local symbol");
+        if (type == R_X86_64_64 || (type == R_X86_64_GLOB_DAT && !relocation->addend))
+            relocation->type = R_X86_64_RELATIVE;
+        else if (type != R_X86_64_TPOFF64 && type != R_X86_64_TLSDESC &&
+                 type != R_X86_64_DTPOFF64 && type != R_X86_64_DTPMOD64)
+            return fail(dynamic->error, "a relocation names a local symbol");
         relocation->symbol = 0;
-        relocation->addend = (int64_t)(entry->st_value + relocation->addend);
+        relocation->addend = (int64_t)(entry.st_value + relocation->addend);
     }
-    *ARRAY_PUSH(file->symbols) = (struct dynamic_symbol){.name = ""};
     return true;
 }
 
@@ -323,14 +333,13 @@ static bool read_entries(struct symbol_reader *reader)
     *ARRAY_PUSH(dynamic->file->symbols) = (struct dynamic_symbol){.name = ""};
     for (uint64_t i = 1; i < reader->count; i++) {
         memcpy(&entry, entries + i * sizeof entry, sizeof entry);
-        bool is_local = i == 1 && entry.st_info == ELF64_ST_INFO(STB_LOCAL, STT_TLS) &&
-                        entry.st_shndx != SHN_UNDEF && entry.st_shndx != SHN_ABS;
-        if (is_local ? !dissolve_local_symbol(reader, &entry)
-                     : !add_symbol(reader, &entry,
-                                   versions ? entry_of(versions, i, sizeof(Elf64_Versym)) : 0))
+        if (is_local(&entry))
+            *ARRAY_PUSH(dynamic->file->symbols) = (struct dynamic_symbol){.name = ""};
+        else if (!add_symbol(reader, &entry,
+                             versions ? entry_of(versions, i, sizeof(Elf64_Versym)) : 0))
             return false;
     }
-    return true;
+    return dissolve_local_symbols(dynamic, entries);
 }
 
 bool dynamic_read_symbols(struct dynamic_reader *dynamic)

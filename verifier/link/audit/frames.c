@@ -101,14 +101,14 @@ static bool is_code(const struct linked_file *file, uint64_t address)
     return segment && segment->executable;
 }
 
-/* The unwinder reads these up to a length of 0. How an entry's pointer to its code is encoded is
-   only guessed here, since the entry is then compared with the input's. */
-static bool read_registered(struct frame_audit *frames)
+/* Yields where they end. How an entry's pointer to its code is encoded is only guessed here, since
+   the entry is then compared with the input's. */
+static uint64_t read_listed(struct frame_audit *frames, uint64_t at, uint64_t end)
 {
     struct audit *audit = frames->audit;
-    uint64_t at = audit->registered_frames;
 
-    for (struct linked_entry entry; (entry = entry_at(audit, at)).bytes; at += entry.size) {
+    for (struct linked_entry entry; at < end && (entry = entry_at(audit, at)).bytes;
+         at += entry.size) {
         if (entry.size < ENTRY_HEAD + WORD || word_at(entry.bytes + WORD) == 0)
             continue;
         uint64_t pointer = signed_field(entry.bytes + ENTRY_HEAD, WORD);
@@ -117,6 +117,31 @@ static bool read_registered(struct frame_audit *frames)
             (struct row){is_code(audit->file, relative) ? relative : pointer, at, false};
     }
     ARRAY_SORT(frames->rows, row_order);
+    return at;
+}
+
+/* Nothing leads the unwinder to these, but they may lie in executable memory. */
+static bool read_unindexed(struct frame_audit *frames)
+{
+    const struct linked_file *file = frames->audit->file;
+    const struct segment *first = file->segments.items;
+    size_t size;
+    const uint8_t *bytes =
+        first && first->executable ? linked_find_section(&file->input, ".eh_frame", &size) : NULL;
+    uint64_t offset = bytes ? bytes - file->input.bytes - first->offset : 0;
+
+    if (!bytes || offset >= first->file_size)
+        return false;
+    read_listed(frames, first->memory.address + offset, first->memory.address + offset + size);
+    return true;
+}
+
+/* The unwinder reads these up to a length of 0. */
+static bool read_registered(struct frame_audit *frames)
+{
+    struct audit *audit = frames->audit;
+    uint64_t at = read_listed(frames, audit->registered_frames, LINKED_ADDRESS_LIMIT);
+
     *ARRAY_PUSH(audit->constants) = (struct stretch){at, WORD};
 
     const uint8_t *end = linked_constant(audit->file, at, WORD);
@@ -330,11 +355,12 @@ static void check_rows(struct audit *audit, bool (*read_rows)(struct frame_audit
     ARRAY_FREE(frames.rows);
 }
 
-/* With neither, the unwinder finds nothing. */
 void audit_frames(struct audit *audit)
 {
     if (audit->file->frame_index.address)
         check_rows(audit, read_table);
+    else
+        check_rows(audit, read_unindexed);
     if (audit->registered_frames)
         check_rows(audit, read_registered);
 }

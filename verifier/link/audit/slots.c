@@ -123,6 +123,14 @@ static bool yields_tls_offset(struct audit *audit, const struct use *use, uint32
     return relocation->addend == 0 && is_dynamic_name(audit, use, relocation->symbol);
 }
 
+static bool names_own_module(struct audit *audit, const struct use *use, uint32_t index)
+{
+    const struct dynamic_symbol *symbol = &audit->file->symbols.items[index];
+
+    return symbol->defined && (symbol->is_protected || audit->file->symbolic) &&
+           is_dynamic_name(audit, use, index);
+}
+
 /* The pair that __tls_get_addr takes: a module, and an offset in it. */
 static bool holds_tls_index(struct audit *audit, const struct use *use, bool wants_start,
                             uint64_t slot)
@@ -134,10 +142,12 @@ static bool holds_tls_index(struct audit *audit, const struct use *use, bool wan
     if (module ? module->type != R_X86_64_DTPMOD64
                : !audit->file->is_program || !linked_word_is(audit->file, slot, PROGRAM_MODULE))
         return false;
-    if (module && module->symbol)
-        return !wants_start && offset && offset->symbol == module->symbol &&
+    if (offset)
+        return !wants_start && module && offset->symbol == module->symbol &&
                yields_tls_offset(audit, use, R_X86_64_DTPOFF64, offset);
-    return !offset && read_word(audit, slot + ABI_WORD, &word) &&
+    if (module && module->symbol && (wants_start || !names_own_module(audit, use, module->symbol)))
+        return false;
+    return read_word(audit, slot + ABI_WORD, &word) &&
            (wants_start ? word == 0 : is_own_tls_offset(audit, use, 0, word));
 }
 
@@ -173,6 +183,8 @@ static bool may_be_unused(struct audit *audit, const struct dynamic_relocation *
 {
     if (relocation->type == R_X86_64_IRELATIVE)
         return repeats_resolver(audit, relocation);
+    if (relocation->type == R_X86_64_TPOFF64)
+        return !relocation->symbol;
     if (relocation->type == R_X86_64_RELATIVE)
         return (uint64_t)relocation->addend == audit->contents->manifest.got;
     return relocation->symbol &&
