@@ -2,6 +2,7 @@
    does the output get its name. collect2 runs this program as `real-ld`. */
 #include "config.h"
 #include "verifier/cache/store.h"
+#include "verifier/cli/ld-aliases.h"
 #include "verifier/cli/ld-inputs.h"
 #include "verifier/cli/ld-output.h"
 #include "verifier/cli/report.h"
@@ -145,9 +146,10 @@ static bool run_link(const struct ld_command *command, struct stage *stage, bool
                                    plugin,
                                    command->arguments.items,
                                    command->arguments.count,
-                                   .wants_map = command->map || !is_partial,
+                                   .wants_map =
+                                       command->map || !is_partial || command->linker->trace_prefix,
                                    .guards_stack = !stack_may_run && !is_partial};
-    bool ran = stage_link(stage, &request, error);
+    bool ran = link_despite_aliases(command, stage, &request, error);
 
     free(plugin);
     return ran;

@@ -43,7 +43,8 @@ static const struct linker linkers[] = {
      .map_format = MAP_COLUMNS,
      .map_start = "\n",
      .size_column = 1,
-     .size_base = 10}};
+     .size_base = 10,
+     .map_fails_on_aliases = true}};
 
 const struct linker *linker_named(const char *name)
 {

@@ -25,8 +25,9 @@ struct linker {
     enum map_format map_format;
     const char *map_start; /* what precedes the rows of kept sections */
     unsigned size_column, size_base;
-    bool map_needs_folder; /* it first makes a temporary file beside the map */
-    bool map_is_whole;     /* it has every section, common symbol and the GOT */
+    bool map_needs_folder;     /* it first makes a temporary file beside the map */
+    bool map_fails_on_aliases; /* see ld-aliases.h */
+    bool map_is_whole;         /* it has every section, common symbol and the GOT */
 };
 
 /* NULL if there is none of that name. */

@@ -252,7 +252,7 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
         *ARRAY_PUSH(line) = xstrdup("--print-gc-sections");
     if (linker->map_needs_folder)
         *ARRAY_PUSH(line) = concat("--Map=", stage->map_file, NULL);
-    else if (request->wants_map || linker->trace_prefix)
+    else if (request->wants_map)
         *ARRAY_PUSH(line) = xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]);
     *ARRAY_PUSH(line) = NULL;
     clock_gettime(CLOCK_REALTIME, &stage->started);

@@ -21,23 +21,42 @@ static Elf64_Shdr *name_table(const struct headers *headers)
                : NULL;
 }
 
-const uint8_t *linked_find_section(const struct input *input, const char *name, size_t *size)
+static bool find_header(const struct input *input, const char *name, Elf64_Shdr *found)
 {
     struct headers headers;
     struct error ignored;
     const Elf64_Shdr *names = headers_read(input, &headers, &ignored) ? name_table(&headers) : NULL;
-    const uint8_t *found = NULL;
     size_t length = strlen(name) + 1;
+    bool has_one = false;
 
     FOR_EACH (section, headers.sections) {
-        if (names && (section->sh_type == SHT_PROGBITS || section->sh_type == SHT_X86_64_UNWIND) &&
-            section->sh_size && section->sh_name + length <= names->sh_size &&
+        if (names && section->sh_name + length <= names->sh_size &&
             memcmp(input->bytes + names->sh_offset + section->sh_name, name, length) == 0) {
-            found = input->bytes + section->sh_offset;
-            *size = section->sh_size;
+            *found = *section;
+            has_one = true;
         }
     }
     ARRAY_FREE(headers.sections);
+    return has_one;
+}
+
+const uint8_t *linked_find_section(const struct input *input, const char *name, size_t *size)
+{
+    Elf64_Shdr section;
+
+    if (!find_header(input, name, &section) || !section.sh_size ||
+        (section.sh_type != SHT_PROGBITS && section.sh_type != SHT_X86_64_UNWIND))
+        return NULL;
+    *size = section.sh_size;
+    return input->bytes + section.sh_offset;
+}
+
+bool linked_section_address(const struct input *input, const char *name, uint64_t *address)
+{
+    Elf64_Shdr section = {0};
+    bool found = find_header(input, name, &section);
+
+    *address = section.sh_addr;
     return found;
 }
 

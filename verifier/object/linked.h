@@ -128,6 +128,9 @@ const struct dynamic_relocation *linked_relocation_at(const struct linked_file *
 /* The contents of the last section with this name, or NULL. */
 const uint8_t *linked_find_section(const struct input *input, const char *name, size_t *size);
 
+/* Likewise its address, be it loaded or not. */
+bool linked_section_address(const struct input *input, const char *name, uint64_t *address);
+
 /* Adds one to the file at `path`. Of the loaded bytes, only the fields of the ELF header that
    locate the section headers change. */
 bool linked_add_section(const char *path, const char *name, const void *bytes, size_t size,

@@ -94,6 +94,28 @@ static bool is_resolved(const struct comparison *c, const struct use *use,
     }
 }
 
+/* Folded code has its twin's unwind entry, and so its twin's table of landing pads. That is then
+   audited as a copy of its own. */
+static bool leads_to_twin(const struct comparison *c, const struct use *use,
+                          const struct relocation *relocation, uint64_t place, uint64_t value)
+{
+    const struct symbol *symbol = use->target.symbol;
+
+    if (!section_holds_frames(c->section) || use->global || !symbol_in_section(symbol) ||
+        (relocation->kind != RELOCATION_RELATIVE &&
+         !(relocation->kind == RELOCATION_ABSOLUTE && c->audit->file->fixed)))
+        return false;
+
+    const struct section *table = &c->unit->object.sections.items[symbol->section];
+    uint64_t start = (relocation->kind == RELOCATION_RELATIVE ? place : 0) + value -
+                     relocation->addend - symbol->value;
+    if (table->code || !table->readonly || !table->bytes || section_holds_frames(table) ||
+        !linked_constant(c->audit->file, start, table->size))
+        return false;
+    audit_contents(c->audit, c->unit, table, 0, table->size, start);
+    return true;
+}
+
 static void check_field(struct comparison *c, const struct relocation *relocation)
 {
     struct use use = use_of(c->audit, c->unit, relocation->symbol);
@@ -103,8 +125,9 @@ static void check_field(struct comparison *c, const struct relocation *relocatio
     /* The unwinder reads more at such an address than one string or constant. */
     bool is_unsafe = section_holds_frames(c->section) && target && symbol_in_section(target) &&
                      section_is_pooled(&use.target.unit->object.sections.items[target->section]);
-    if (is_unsafe || !is_resolved(c, &use, relocation, place,
-                                  signed_field(linked_at(c, relocation->offset), relocation->size)))
+    uint64_t value = signed_field(linked_at(c, relocation->offset), relocation->size);
+    if (is_unsafe || !(is_resolved(c, &use, relocation, place, value) ||
+                       leads_to_twin(c, &use, relocation, place, value)))
         VIOLATION(c->audit, RELOCATION,
                   "the reference at %#" PRIx64 ", from '%s' of %s, does not lead to '%s'", place,
                   c->section->name, c->unit->path, use.target.name);
