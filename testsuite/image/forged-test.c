@@ -12,7 +12,8 @@
 
 enum {
     SEED = 11,
-    OPCODE_NOP = 0x90
+    OPCODE_NOP = 0x90,
+    OPCODE_TRAP = 0xcc
 };
 
 struct forger {
@@ -32,18 +33,14 @@ static void require(bool done, const char *what)
     }
 }
 
-static void build(const char *folder, char *option)
+static bool succeeds(char *command)
 {
-    char *first = concat(folder, "/data/first.c", NULL);
-    char *second = concat(folder, "/data/second.c", NULL);
-    char *words[] = {"certify-gcc", "-O2",  "-fPIC",     "-shared", first,
-                     second,        option, "-ogood.so", NULL};
+    char *words[] = {"sh", "-c", command, NULL};
     int status = -1, cause;
 
     pex_one(PEX_SEARCH | PEX_LAST, words[0], words, words[0], NULL, NULL, &status, &cause);
-    require(status == 0, "build the library");
-    free(first);
-    free(second);
+    free(command);
+    return status == 0;
 }
 
 /* Undoes all edits. */
@@ -63,7 +60,7 @@ static void start_over(struct forger *forger)
 static void write_forgery(const struct forger *forger)
 {
     struct linked_file edited = forger->file;
-    FILE *stream = fopen("forged.so", "w");
+    FILE *stream = fopen("forged", "w");
     struct error error;
     size_t size;
 
@@ -71,7 +68,7 @@ static void write_forgery(const struct forger *forger)
     uint8_t *packed = manifest_write(&forger->manifest, &edited, &size);
     require(stream && fwrite(forger->bytes, forger->original.size, 1, stream) == 1 &&
                 fclose(stream) == 0 &&
-                linked_add_section("forged.so", MANIFEST_SECTION, packed, size, &error),
+                linked_add_section("forged", MANIFEST_SECTION, packed, size, &error),
             "write the forgery");
     free(packed);
 }
@@ -86,7 +83,7 @@ static bool is_judged(struct forger *forger, const char *prefix, enum severity s
     bool found = false;
 
     write_forgery(forger);
-    require(program_add_file(&program, "forged.so", &error) && program_check(&program, 1, &error),
+    require(program_add_file(&program, "forged", &error) && program_check(&program, 1, &error),
             "check the forgery");
     judge_program(&program, &verdict);
     FOR_EACH (finding, verdict.findings)
@@ -126,22 +123,74 @@ static struct section *section_named(struct manifest_input *input, const char *n
     return &input->object.sections.items[placement_of(input, name)->index];
 }
 
-/* Padding may be any filler, so the new byte is none. */
-static void mutate_each_executable_byte(struct forger *forger, const char *option)
+/* The loader ignores the addend of a slot and the symbol of an address, and a weak symbol's slot
+   may stay null. */
+static bool matters_in_relocation(const uint8_t *table, size_t at)
 {
-    uint64_t state = SEED, tried = 0, missed = 0;
+    Elf64_Rela entry;
+    size_t field = at % sizeof entry;
 
-    FOR_EACH (segment, forger->file.segments) {
-        for (uint64_t i = 0; segment->executable && i < segment->file_size; i++) {
-            uint8_t *byte = &forger->bytes[segment->offset + i], old = *byte;
+    memcpy(&entry, table + at - field, sizeof entry);
+    if (field < offsetof(Elf64_Rela, r_info))
+        return ELF64_R_TYPE(entry.r_info) != R_X86_64_GLOB_DAT;
+    return field < offsetof(Elf64_Rela, r_info) + sizeof(uint32_t) ||
+           (field < offsetof(Elf64_Rela, r_addend)) == (ELF64_R_SYM(entry.r_info) != 0);
+}
 
-            while (*byte == old || *byte == 0 || *byte == OPCODE_NOP)
+/* The loader overwrites most slots, and nothing reads those that are blank. */
+static bool matters_in_slot(const struct linked_file *file, uint64_t address)
+{
+    uint64_t slot = address - address % ABI_WORD;
+    const struct dynamic_relocation *relocation = linked_relocation_at(file, slot);
+
+    return relocation ? relocation->type == R_X86_64_JUMP_SLOT
+                      : !linked_word_is(file, slot, 0) &&
+                            !linked_word_is(file, slot, file->dynamic.address);
+}
+
+/* Nothing reads the ends of the unwind tables, or a constant that no code names. */
+static bool matters(const struct linked_file *file, const char *section, struct stretch stretch,
+                    size_t at)
+{
+    if (!file->is_program || strstr(section, ".rodata"))
+        return linked_segment(file, stretch.address, 1)->executable;
+    if (strstr(section, ".rela"))
+        return matters_in_relocation(linked_bytes(file, stretch.address, stretch.size), at);
+    if (strstr(section, ".eh_frame"))
+        return strstr(section, "_hdr") ? at >= ABI_WORD : at + sizeof(uint32_t) < stretch.size;
+    return (strstr(section, ".got") != section && !strstr(section, "_array")) ||
+           matters_in_slot(file, stretch.address + at);
+}
+
+/* Padding may be any filler, so the new byte is none. */
+static void mutate_each_byte(struct forger *forger, const char *what)
+{
+    static const char *const sections[] = {
+        ".init",     ".plt",      ".plt.got",  ".plt.sec",     ".iplt",       ".text",
+        ".fini",     ".rodata",   ".got",      ".got.plt",     ".init_array", ".fini_array",
+        ".rela.dyn", ".rela.plt", ".eh_frame", ".eh_frame_hdr"};
+    uint64_t state = SEED, tried = 0, missed = 0, address;
+    size_t size;
+
+    for (size_t i = 0; i < COUNT_OF(sections); i++) {
+        const uint8_t *bytes = linked_find_section(&forger->original, sections[i], &size);
+
+        linked_section_address(&forger->original, sections[i], &address);
+        for (size_t at = 0; bytes && at < size; at++) {
+            uint8_t *byte = &forger->bytes[bytes - forger->original.bytes + at], old = *byte;
+
+            if (!matters(&forger->file, sections[i], (struct stretch){address, size}, at))
+                continue;
+            while (*byte == old || *byte == 0 || *byte == OPCODE_NOP || *byte == OPCODE_TRAP)
                 *byte = unit_random(&state);
             tried++;
-            missed += !is_found(forger, "image.");
+            if (!is_found(forger, "image.")) {
+                printf("%s: %s+%#zx passes\n", what, sections[i], at);
+                missed++;
+            }
         }
     }
-    unit_check(tried > 0 && missed == 0, "%s: of %lu changes to executable bytes, %lu pass", option,
+    unit_check(tried > 0 && missed == 0, "%s: of %lu changes to code and tables, %lu pass", what,
                tried, missed);
 }
 
@@ -191,30 +240,51 @@ static void forge_manifests(struct forger *forger)
     unit_check(is_judged(forger, "image.toolchain", SEVERITY_UNPROVED), "another toolchain's file");
 }
 
-int main(int argc, char **argv)
+static void forge(struct forger *forger, const char *linker, const char *arguments, bool manifests)
 {
-    static char *const options[] = {"-Wl,-z,lazy", "-Wl,-z,ibtplt", "-Wl,-Bsymbolic"};
-    struct forger forger = {0};
+    char *what = xasprintf("%s %s", linker, arguments);
     struct error error;
 
-    require(argc == 2 && load_policy(&forger.policy, LIBRARY_FROM_TEST, NULL), "start");
+    require(succeeds(xasprintf("certify-gcc -fuse-ld=%s -o good", what)) &&
+                input_open("good", &forger->original, &error) &&
+                linked_read(&forger->original, &forger->file, &error),
+            "link and read the file");
+    forger->bytes = xmalloc(forger->original.size);
+    start_over(forger);
+    unit_check(!is_found(forger, "") && !is_judged(forger, "", SEVERITY_UNPROVED),
+               "%s: an honest manifest passes", what);
+    if (manifests)
+        forge_manifests(forger);
+    else
+        mutate_each_byte(forger, what);
+    manifest_free(&forger->manifest);
+    linked_free(&forger->file);
+    input_close(&forger->original);
+    free(forger->bytes);
+    free(what);
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const linkers[] = {"bfd", "gold", "lld", "mold"};
+    struct forger forger = {0};
+
+    require(argc == 2 && load_policy(&forger.policy, LIBRARY_FROM_TEST, NULL) &&
+                succeeds(xasprintf(
+                    "cp '%s'/data/*.c . && certify-gcc -O2 -fPIC -c first.c second.c small.c",
+                    argv[1])),
+            "start");
     forger.toolchain = toolchain_create(&forger.policy);
-    for (size_t i = 0; i < COUNT_OF(options); i++) {
-        build(argv[1], options[i]);
-        require(input_open("good.so", &forger.original, &error) &&
-                    linked_read(&forger.original, &forger.file, &error),
-                "read the library");
-        forger.bytes = xmalloc(forger.original.size);
-        start_over(&forger);
-        unit_check(!is_found(&forger, "") && !is_judged(&forger, "", SEVERITY_UNPROVED),
-                   "%s: an honest manifest passes", options[i]);
-        mutate_each_executable_byte(&forger, options[i]);
-        if (i == 0)
-            forge_manifests(&forger);
-        manifest_free(&forger.manifest);
-        linked_free(&forger.file);
-        input_close(&forger.original);
-        free(forger.bytes);
+    forge(&forger, "bfd", "-O2 -fPIC -shared first.c second.c", true);
+    forge(&forger, "bfd", "-shared first.o second.o -Wl,-z,ibtplt", false);
+    forge(&forger, "bfd", "-shared first.o second.o -Wl,-Bsymbolic", false);
+    for (size_t i = 0; i < COUNT_OF(linkers); i++) {
+        if (!succeeds(xasprintf("command -v ld.%s >/dev/null", linkers[i]))) {
+            printf("UNSUPPORTED: %s is not installed\n", linkers[i]);
+            continue;
+        }
+        forge(&forger, linkers[i], "small.o", false);
+        forge(&forger, linkers[i], "small.o -no-pie", false);
     }
     toolchain_free(forger.toolchain);
     policy_free(&forger.policy);

@@ -167,6 +167,23 @@ static bool read_line(struct tracer *tracer, const char *line)
     return true;
 }
 
+/* mold traces nothing in a partial link. */
+static bool read_row(struct tracer *tracer, const struct map_row *row)
+{
+    struct traced *traced;
+
+    if (!read_label(tracer, row->file, &traced))
+        return false;
+    if (!traced)
+        return true;
+    *ARRAY_PUSH(traced->rows) = row;
+    if (!traced->lines)
+        do
+            *ARRAY_PUSH(tracer->lines) = traced;
+        while (++traced->lines < traced->members.count);
+    return true;
+}
+
 static const struct linked_file *output_of(struct tracer *tracer)
 {
     struct input input;
@@ -302,15 +319,13 @@ bool load_traced_inputs(struct program *program, const struct ld_command *comman
     struct tracer tracer = {program, command, stage,
                             htab_create(0, hash_traced, has_label, free_traced), .error = error};
     char *text = xstrdup(stage->printed.bytes);
-    struct traced *traced;
     bool loaded = true;
 
     for (char *rest = text, *line; loaded && (line = strsep(&rest, "\n")) && (rest || *line);)
         loaded = read_line(&tracer, line);
     link_map_read(&tracer.map, command->linker, stage->map.bytes);
     FOR_EACH (row, tracer.map.rows)
-        if ((traced = find_label(&tracer, row->file)))
-            *ARRAY_PUSH(traced->rows) = row;
+        loaded = loaded && read_row(&tracer, row);
     FOR_EACH (line, tracer.lines)
         loaded = loaded && load_line(&tracer, *line);
 

@@ -44,8 +44,8 @@ const uint8_t *linked_find_section(const struct input *input, const char *name, 
 {
     Elf64_Shdr section;
 
-    if (!find_header(input, name, &section) || !section.sh_size ||
-        (section.sh_type != SHT_PROGBITS && section.sh_type != SHT_X86_64_UNWIND))
+    if (!find_header(input, name, &section) || !section.sh_size || section.sh_type == SHT_NULL ||
+        section.sh_type == SHT_NOBITS)
         return NULL;
     *size = section.sh_size;
     return input->bytes + section.sh_offset;

@@ -29,7 +29,7 @@ struct dynamic_symbol {
     uint8_t type;  /* STT_* */
     bool defined, absolute;
     bool is_protected;
-    bool is_hidden;   /* and undefined: the loader does not look it up */
+    bool is_hidden;   /* and undefined: the loader binds it to the image's own start */
     bool old_version; /* defined as "name@VERSION", not as the default */
 };
 

@@ -49,10 +49,9 @@ uint64_t rest_of_entry(const struct section *section, uint64_t offset)
 
 /* Pooled data has no place of its own: any constant copy will do. The linker looks it up by the
    symbol, or by the sum if the symbol is the section's. */
-static bool is_pooled_copy(struct audit *audit, struct binding target, int64_t addend,
-                           uint64_t address)
+static bool is_pooled_copy(struct audit *audit, struct binding target,
+                           const struct section *section, int64_t addend, uint64_t address)
 {
-    const struct section *section = section_of(target);
     bool by_sum = target.symbol->type == SYMBOL_SECTION;
     uint64_t offset = target.symbol->value + (by_sum ? addend : 0);
 
@@ -134,11 +133,19 @@ static bool is_address_of(struct audit *audit, struct binding target, int64_t ad
     if (!target.unit)
         return target.symbol && is_linker_address(audit, target.name, address - addend);
     if (section && section_is_pooled(section))
-        return is_pooled_copy(audit, target, addend, address);
+        return is_pooled_copy(audit, target, section, addend, address);
     if (section && section_holds_frames(section))
         return registers_frames(audit, target, address - addend);
 
     uint64_t own = placed_address(audit, target);
+    if (own == UNPLACED && section && !section->entry_size) {
+        /* mold's partial link forgets the size of entries, and its next one guesses so. */
+        struct section guessed = *section;
+
+        guessed.entry_size = section->strings ? 1 : section->alignment;
+        return section_is_pooled(&guessed) &&
+               is_pooled_copy(audit, target, &guessed, addend, address);
+    }
     return own != UNPLACED && own + addend == address && !(section && section->thread_local);
 }
 
@@ -244,7 +251,7 @@ bool is_dynamic_name(struct audit *audit, const struct use *use, uint32_t index)
 {
     const struct dynamic_symbol *symbol = &audit->file->symbols.items[index];
 
-    if (!use->global || index == 0 || (symbol->is_hidden && !use->may_be_null))
+    if (!use->global || index == 0 || symbol->is_hidden)
         return false;
     if (use->global->dynamic_symbol)
         return use->global->dynamic_symbol == index;
