@@ -21,7 +21,8 @@ static void reserve_huge_pages(void)
     char *reserve = xmalloc(RESERVE);
     size_t before_boundary = -(uintptr_t)reserve % HUGE_PAGE;
 
-    madvise(reserve + before_boundary, RESERVE - HUGE_PAGE, MADV_HUGEPAGE);
+    /* With the padding, where malloc will write just after the next reserve. */
+    madvise(reserve + before_boundary, 2 * RESERVE - HUGE_PAGE, MADV_HUGEPAGE);
     free(reserve);
 }
 

@@ -94,15 +94,25 @@ static void code_value(struct coder *coder, void *value, size_t size)
         memcpy(value, bytes, size);
 }
 
-/* A copy on the heap, or NULL if there are none. */
+/* Pads to where an array may start. */
+static void code_padding(struct coder *coder)
+{
+    static const uint8_t zeros[ENCODING_ALIGNMENT];
+
+    if (coder->out)
+        put(coder, zeros, -coder->out->count % ENCODING_ALIGNMENT);
+    else
+        take(coder, -(uintptr_t)coder->in.next % ENCODING_ALIGNMENT);
+}
+
+/* NULL if there are none. */
 static void *take_items(struct coder *coder, uint32_t *count, size_t item_size)
 {
-    size_t size = *count * item_size;
-    const uint8_t *bytes = take(coder, size);
+    const uint8_t *bytes = take(coder, *count * item_size);
 
     if (!bytes)
         *count = 0;
-    return *count ? memcpy(xmalloc(size), bytes, size) : NULL;
+    return *count ? (void *)bytes : NULL;
 }
 
 /* Only the linter and the fuzzers are built with clang. */
@@ -116,6 +126,7 @@ static void *take_items(struct coder *coder, uint32_t *count, size_t item_size)
         __typeof__(*(array).items) item;                                             \
         uint32_t count = coder->out ? (array).count : 0;                             \
         code_value(coder, &count, sizeof count);                                     \
+        code_padding(coder);                                                         \
         if (!coder->out) {                                                           \
             (array).items = take_items(coder, &count, sizeof item);                  \
             (array).count = (array).capacity = count;                                \
@@ -186,16 +197,15 @@ static void code_finding(struct coder *coder, struct code_finding *finding)
     if (!finding->note)
         return;
     if (coder->out) {
-        size_t length = strlen(finding->note);
+        size_t size = strlen(finding->note) + 1;
 
-        put(coder, finding->note, length);
-        finding->note = as_pointer(length + 1);
+        put(coder, finding->note, size);
+        finding->note = as_pointer(size);
     } else {
-        size_t length = (uintptr_t)finding->note - 1;
-        const uint8_t *text = take(coder, length);
+        size_t size = (uintptr_t)finding->note;
 
-        coder->failed |= text && memchr(text, 0, length);
-        finding->note = text ? xmemdup(text, length, length + 1) : NULL;
+        finding->note = (char *)take(coder, size);
+        coder->failed |= finding->note && strnlen(finding->note, size) != size - 1;
     }
 }
 
@@ -240,8 +250,8 @@ bool decode_interface(struct cursor *encoded, struct certificate *certificate,
     code_interface(&coder, interface);
     *encoded = coder.in;
     if (coder.failed) {
-        interface_free(interface);
-        certificate_free(certificate);
+        *certificate = (struct certificate){0};
+        *interface = (struct interface){0};
     }
     return !coder.failed;
 }
@@ -333,9 +343,8 @@ bool decode_object(struct cursor *encoded, const struct input *file, struct obje
     uint32_t size = 0;
 
     code_value(&coder, &size, sizeof size);
-    uint8_t *names = take_items(&coder, &size, 1);
-    coder.names = cursor_over(names ? names : encoded->next, size);
-    object_restore(object, file, names);
+    coder.names = cursor_take(&coder.in, size);
+    object_restore(object, file);
     code_object(&coder, object);
     *encoded = coder.in;
     if (coder.failed)

@@ -11,7 +11,8 @@
 #include "verifier/object/input.h"
 
 enum {
-    ENCODING_SIZE_LIMIT = 1 << 30
+    ENCODING_SIZE_LIMIT = 1 << 30,
+    ENCODING_ALIGNMENT = 8
 };
 
 typedef ARRAY(uint8_t) byte_list;
@@ -22,7 +23,9 @@ bool encode_object(const struct object *object, const struct input *file, byte_l
 bool encode_interface(const struct certificate *certificate, const struct interface *interface,
                       byte_list *encoded);
 
-/* On failure these leave their results empty. */
+/* These work in place: they write to the bytes, which must start at an aligned address, and the
+   arrays of the results lie there. So of the results only the object is to be freed, and none may
+   grow. On failure they are left empty. */
 bool decode_object(struct cursor *encoded, const struct input *file, struct object *object);
 bool decode_interface(struct cursor *encoded, struct certificate *certificate,
                       struct interface *interface);

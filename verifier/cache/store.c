@@ -22,7 +22,9 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
-#include <zlib.h>
+
+/* libzstd has this, but declares it in a header that is not installed. */
+unsigned long long ZSTD_XXH64(const void *bytes, size_t size, unsigned long long seed);
 
 #define TALLY "tally"
 #define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
@@ -50,7 +52,7 @@ struct store {
 
 struct trailer {
     struct key key;
-    uint32_t size, checksum;
+    uint64_t size, checksum;
 };
 
 struct listed_entry {
@@ -122,7 +124,7 @@ struct store *store_open(struct error *error)
 
 static struct trailer trailer_for(const struct key *key, const byte_list *entry)
 {
-    return (struct trailer){*key, entry->count, crc32(0, entry->items, entry->count)};
+    return (struct trailer){*key, entry->count, ZSTD_XXH64(entry->items, entry->count, 0)};
 }
 
 static bool read_entry(int file, const struct key *key, byte_list *entry)
@@ -135,7 +137,7 @@ static bool read_entry(int file, const struct key *key, byte_list *entry)
     size_t size = status.st_size;
     if (size < sizeof expected || size - sizeof expected > ENCODING_SIZE_LIMIT)
         return false;
-    ARRAY_RESERVE(*entry, size);
+    *entry = (byte_list){xmalloc(size), 0, size};
     if (read(file, entry->items, size) != status.st_size)
         return false;
     entry->count = size - sizeof expected;
@@ -152,11 +154,14 @@ bool store_get(const struct store *store, const struct key *key, byte_list *entr
     char name[NAME_LENGTH + 1];
 
     sodium_bin2hex(name, sizeof name, key->bytes, sizeof key->bytes);
+    *entry = (byte_list){0};
     int file = openat(store->folder, name, O_RDONLY | OPEN_FLAGS);
     if (file < 0)
         return false;
     bool found = read_entry(file, key, entry);
     close(file);
+    if (!found)
+        ARRAY_FREE(*entry);
     return found;
 }
 

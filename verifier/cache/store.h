@@ -22,7 +22,7 @@ struct store *store_open(struct error *error);
 /* Evicts the entries that were used longest ago, if this process took the store past its limit. */
 void store_close(struct store *store);
 
-/* Replaces the contents of `entry`. */
+/* The caller frees what is found. */
 bool store_get(const struct store *store, const struct key *key, byte_list *entry);
 void store_put(struct store *store, const struct key *key, const byte_list *entry);
 

@@ -89,19 +89,23 @@ static bool find_key(struct worker *worker, struct unit *unit, struct key *key)
 
 static bool recall(struct worker *worker, struct unit *unit, const struct key *key)
 {
-    if (!store_get(worker->cache, key, &worker->entry))
+    byte_list entry;
+
+    if (!store_get(worker->cache, key, &entry))
         return false;
 
-    struct cursor entry = cursor_over(worker->entry.items, worker->entry.count);
-    if (!decode_interface(&entry, &unit->certificate, &unit->interface))
-        return false;
-    if (unit->file.backing && !decode_object(&entry, &unit->file, &unit->object)) {
-        interface_free(&unit->interface);
-        certificate_free(&unit->certificate);
+    struct cursor rest = cursor_over(entry.items, entry.count);
+    struct certificate certificate;
+    struct interface interface;
+    if (!decode_interface(&rest, &certificate, &interface) ||
+        (unit->file.backing && !decode_object(&rest, &unit->file, &unit->object))) {
+        ARRAY_FREE(entry);
         return false;
     }
-    unit->certificate_status =
-        unit->certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
+    unit->entry = entry.items;
+    unit->certificate = certificate;
+    unit->interface = interface;
+    unit->certificate_status = certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
     return true;
 }
 

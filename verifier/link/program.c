@@ -312,9 +312,12 @@ void program_free(struct program *program)
         free(unit->load_error);
         input_close(&unit->file);
         ARRAY_FREE(unit->link_open);
-        interface_free(&unit->interface);
-        certificate_free(&unit->certificate);
+        if (!unit->entry) {
+            interface_free(&unit->interface);
+            certificate_free(&unit->certificate);
+        }
         unit_drop(unit);
+        free(unit->entry);
         contents_free(unit->contents);
     }
     ARRAY_FREE(program->units);

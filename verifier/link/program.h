@@ -37,6 +37,7 @@ struct unit {
     enum certificate_status certificate_status;
     struct certificate certificate;
     struct interface interface;
+    void *entry; /* from the cache: it holds the arrays of those two, and perhaps the object's */
     bool unreadable; /* the checker gave up */
 
     struct contents *contents;     /* of a library that has a manifest, or NULL */

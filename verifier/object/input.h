@@ -43,8 +43,8 @@ void input_close(struct input *input);
 bool input_read_object(const struct input *input, struct object *object, struct error *error);
 
 /* Starts an empty object, for one who knows what reading the input would yield. It holds on to the
-   input, and will free `names`. */
-void object_restore(struct object *object, const struct input *input, void *names);
+   input, and will not free the arrays and names that it is given. */
+void object_restore(struct object *object, const struct input *input);
 
 struct member {
     char *name;      /* not unique */

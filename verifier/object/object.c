@@ -145,6 +145,43 @@ static bool has_machine_code(const struct object_storage *storage, struct error 
     return true;
 }
 
+/* With no room, it only adds up the sizes. */
+static void copy_name(const char **name, char *room, size_t *used, size_t limit)
+{
+    size_t size = *name && *used <= limit ? strlen(*name) + 1 : 0;
+
+    if (room && size)
+        *name = memcpy(room + *used, *name, size);
+    *used += size;
+}
+
+static size_t copy_names(struct object *object, char *room, size_t limit)
+{
+    size_t used = 0;
+
+    FOR_EACH (section, object->sections) {
+        copy_name(&section->name, room, &used, limit);
+        copy_name(&section->group, room, &used, limit);
+    }
+    FOR_EACH (symbol, object->symbols)
+        copy_name(&symbol->name, room, &used, limit);
+    return used;
+}
+
+/* libbfd holds several times a small file's size, of which only the names are still needed. Those
+   may share their bytes, so that copies would take more. */
+static void leave_libbfd(struct object *object)
+{
+    struct object_storage *storage = object->storage;
+    size_t size = copy_names(object, NULL, storage->input.size);
+
+    if (size > storage->input.size)
+        return;
+    storage->names = xmalloc(size);
+    copy_names(object, storage->names, size);
+    storage_close_file(storage);
+}
+
 bool input_read_object(const struct input *input, struct object *object, struct error *error)
 {
     static pthread_mutex_t libbfd_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -160,17 +197,19 @@ bool input_read_object(const struct input *input, struct object *object, struct 
     object->storage = storage_open(input, 0, error);
     bool read = object->storage && has_machine_code(object->storage, error) &&
                 read_symbols(object, error) && read_sections(object, error);
-    if (!read)
+    if (read)
+        leave_libbfd(object);
+    else
         object_free(object);
     pthread_mutex_unlock(&libbfd_lock);
     return read;
 }
 
-void object_restore(struct object *object, const struct input *input, void *names)
+void object_restore(struct object *object, const struct input *input)
 {
     *object = (struct object){.storage = xcalloc(1, sizeof *object->storage)};
     object->storage->input = input_share(input);
-    object->storage->names = names;
+    object->storage->is_restored = true;
 }
 
 bool object_load(const char *path, struct object *object, struct error *error)
@@ -186,10 +225,12 @@ bool object_load(const char *path, struct object *object, struct error *error)
 
 void object_free(struct object *object)
 {
-    FOR_EACH (section, object->sections)
-        ARRAY_FREE(section->relocations);
-    ARRAY_FREE(object->sections);
-    ARRAY_FREE(object->symbols);
+    if (!object->storage || !object->storage->is_restored) {
+        FOR_EACH (section, object->sections)
+            ARRAY_FREE(section->relocations);
+        ARRAY_FREE(object->sections);
+        ARRAY_FREE(object->symbols);
+    }
     storage_free(object->storage);
     *object = (struct object){0};
 }

@@ -142,16 +142,24 @@ struct object_storage *storage_open(const struct input *input, flagword flags, s
     return NULL;
 }
 
+void storage_close_file(struct object_storage *storage)
+{
+    if (storage->file)
+        bfd_close(storage->file);
+    free(storage->symbols);
+    ARRAY_FREE(storage->headers.sections);
+    storage->file = NULL;
+    storage->symbols = NULL;
+    storage->symbol_table = NULL;
+}
+
 void storage_free(struct object_storage *storage)
 {
     if (!storage)
         return;
     line_reader_free(storage->lines);
-    if (storage->file)
-        bfd_close(storage->file);
+    storage_close_file(storage);
     free(storage->names);
-    free(storage->symbols);
-    ARRAY_FREE(storage->headers.sections);
     input_close(&storage->input);
     free(storage);
 }

@@ -17,7 +17,8 @@ asection *bfd_section_from_elf_index(bfd *file, unsigned int index);
 struct object_storage {
     struct input input;
     struct headers headers;
-    void *names; /* of a restored object, which has only these, `input` and `lines` */
+    bool is_restored; /* so it has only `input` and `lines` */
+    char *names;      /* an object's, once `file` is closed */
     bfd *file;
     asymbol **symbols; /* ELF's, without the first; ends with NULL */
     uint32_t symbol_count;
@@ -28,6 +29,9 @@ struct object_storage {
 /* Opens an ELF file with these BFD_* flags. The symbols of a linked file are its dynamic ones. */
 struct object_storage *storage_open(const struct input *input, flagword flags, struct error *error);
 void storage_free(struct object_storage *storage);
+
+/* Frees all that libbfd holds, names included. */
+void storage_close_file(struct object_storage *storage);
 
 /* Copies `symbols[index]`, with its section's index in libbfd. */
 bool storage_symbol(const struct object_storage *storage, uint32_t index, struct symbol *symbol,
