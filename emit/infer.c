@@ -45,13 +45,21 @@ static bool allocates(const struct machine *m)
     return false;
 }
 
+static bool has_vague_number(const struct interface *interface, const struct system_call *call)
+{
+    for (uint32_t i = 0; i < call->numbers.count; i++)
+        if (interface->values.items[call->numbers.first + i].kind != KNOWN_NUMBER)
+            return true;
+    return !call->numbers.count;
+}
+
 /* Counts the calls and system calls of which ranges might tell more. */
 static int64_t vagueness(const struct interface *interface)
 {
     int64_t sum = 0;
 
     FOR_EACH (call, interface->system_calls)
-        sum += !call->numbers.count;
+        sum += has_vague_number(interface, call);
     FOR_EACH (call, interface->call_sites)
         sum += call_is_indirect(call) && !call->targets.count ? 2 : 0;
     FOR_EACH (value, interface->values)
@@ -62,7 +70,7 @@ static int64_t vagueness(const struct interface *interface)
 static bool has_doubts(const struct interface *interface, bool reads_table)
 {
     FOR_EACH (call, interface->system_calls)
-        if (!call->numbers.count)
+        if (has_vague_number(interface, call))
             return true;
     FOR_EACH (site, interface->open)
         if (site->kind == OPEN_INDIRECT_JUMP || site->kind == OPEN_DYNAMIC_STACK ||

@@ -84,10 +84,8 @@ struct call_site {
     /* The caller's bytes of stack that lie above the callee's return address, or STACK_UNBOUNDED.
        It is 0 for an ordinary tail call. */
     uint32_t depth;
-    struct span targets; /* in `values`: what an indirect call's pointer holds */
-    /* In `values`, those of one register together. Numbers other than 0, and addresses in the
-       object's own data, are listed only if the object has no global definition of `symbol`. */
-    struct span arguments;
+    struct span targets;   /* in `values`: what an indirect call's pointer holds */
+    struct span arguments; /* in `values`, those of one register together */
     bool tail;
 };
 
@@ -105,7 +103,7 @@ enum system_call_abi {
 
 struct system_call {
     struct location location;
-    /* In `values`: each is a KNOWN_NUMBER of width 4, since the kernel reads eax alone. */
+    /* In `values`: what rax holds, of which the kernel reads the low four bytes. */
     struct span numbers;
     uint8_t abi; /* enum system_call_abi */
 };

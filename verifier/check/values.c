@@ -15,32 +15,12 @@ static inline void await(struct checker *c, uint32_t owner, unsigned role, uint3
         *ARRAY_PUSH(c->pending_values) = (struct pending_value){owner, trail, role};
 }
 
-/* Only to code that may be foreign does it matter which number or string is passed. */
-static bool may_be_import(const struct checker *c, uint32_t symbol)
-{
-    const struct symbol *named = symbol == NO_INDEX ? NULL : &c->code.object->symbols.items[symbol];
-
-    return named && (named->binding != BINDING_GLOBAL || !symbol_in_section(named));
-}
-
-static bool may_be_function(const struct machine *m, struct value value)
-{
-    const struct atom *base = atom_of(m, value.base);
-
-    if (!value.width)
-        return !(value.offset & TRAIL_NARROW);
-    if (!value_has_atoms(value))
-        return !value.offset;
-    return base->kind != ATOM_SECTION || m->object->sections.items[base->owner].code;
-}
-
 void note_call_site(struct checker *c, const struct transfer *call, const struct callee *callee)
 {
     struct machine *m = &c->machine;
     const struct signature *signature = call->signature;
     uint32_t index = c->interface->call_sites.count;
     struct call_site *site = ARRAY_PUSH(c->interface->call_sites);
-    bool is_import = may_be_import(c, callee->symbol);
     regset arguments = signature->flags & (SIGNATURE_UNTYPED | SIGNATURE_VARIADIC)
                            ? ABI_INTEGER_ARGUMENTS
                            : ABI_INTEGER_ARGUMENTS & signature->arguments.registers;
@@ -60,7 +40,7 @@ void note_call_site(struct checker *c, const struct transfer *call, const struct
         enum reg reg = regset_take(&arguments);
         struct value value = m->state->reg[reg];
 
-        if (value_may_have_trail(value) && (is_import || may_be_function(m, value)))
+        if (value_may_have_trail(value))
             await(c, index, reg, trail_of(m, value));
     }
 }
@@ -95,10 +75,11 @@ void note_system_call(struct checker *c, const struct placed_instruction *at, bo
         return;
     if (is_reached) {
         struct value number = c->machine.state->reg[GPR_RAX];
+        uint32_t whole = trail_of(&c->machine, number), low_half = trail_narrowed(whole, 4);
 
         call.numbers = short_range_of(c, number);
         await(c, c->interface->system_calls.count, ROLE_SYSTEM_CALL,
-              trail_narrowed(trail_of(&c->machine, number), 4));
+              low_half || call.numbers.count ? low_half : whole);
     }
     *ARRAY_PUSH(c->interface->system_calls) = call;
 }

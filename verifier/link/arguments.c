@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    CHOICES_LIMIT = 8 /* an argument that may have more values counts as unknown */
+    CHOICES_LIMIT = 64 /* an argument that may have more values counts as unknown */
 };
 
 static const enum reg argument_registers[] = {GPR_RDI, GPR_RSI, GPR_RDX, GPR_RCX, GPR_R8, GPR_R9};
@@ -31,6 +31,12 @@ static const char *constant_string(const struct unit *unit, const struct known_v
 
 static bool add_choice(struct choices *choices, struct known_argument choice)
 {
+    for (uint32_t i = 0; choice.is_number && i < choices->count; i++)
+        if (choices->items[i].is_number && choices->items[i].number == choice.number)
+            return true;
+    for (uint32_t i = 0; choice.text && i < choices->count; i++)
+        if (choices->items[i].text && strcmp(choices->items[i].text, choice.text) == 0)
+            return true;
     if (choices->count == CHOICES_LIMIT || !(choice.is_number || choice.text))
         return false;
     choices->items[choices->count++] = choice;
@@ -53,14 +59,15 @@ static bool add_choices(struct choices *choices, const struct unit *unit,
     }
 }
 
-static struct choices list_choices(const struct unit *unit, const struct call_site *call,
+static struct choices list_choices(struct call_index *index, const struct call_site *call,
                                    enum reg reg, uint32_t size)
 {
-    struct span values = interface_argument(&unit->interface, call, reg);
+    struct span values = interface_argument(&index->unit->interface, call, reg);
     struct choices choices = {0};
 
-    for (uint32_t i = values.first; i < values.first + values.count; i++)
-        if (!add_choices(&choices, unit, &unit->interface.values.items[i], size))
+    find_origins(&index->origins, index->unit, call->location.function, values);
+    FOR_EACH (origin, index->origins.found)
+        if (!add_choices(&choices, origin->unit, origin->value, size))
             return (struct choices){0};
     return choices;
 }
@@ -78,7 +85,7 @@ static uint32_t parameter_size(const struct policy *policy, const char *callee, 
 
 /* Each argument's values are tried in turn, with the others' where they have but one. Every such
    round bounds what the call uses, so the rounds intersect. */
-static capability_set site_uses(const struct policy *policy, const struct unit *unit,
+static capability_set site_uses(struct call_index *index, const struct policy *policy,
                                 const struct call_site *call, const char *callee)
 {
     struct choices choices[COUNT_OF(argument_registers)];
@@ -88,7 +95,7 @@ static capability_set site_uses(const struct policy *policy, const struct unit *
     for (uint32_t size; known.count < COUNT_OF(argument_registers) &&
                         (size = parameter_size(policy, callee, known.count));
          known.count++) {
-        choices[known.count] = list_choices(unit, call, argument_registers[known.count], size);
+        choices[known.count] = list_choices(index, call, argument_registers[known.count], size);
         if (choices[known.count].count == 1)
             fixed[known.count] = choices[known.count].items[0];
     }
@@ -148,7 +155,7 @@ capability_set call_uses(struct call_index *index, const struct policy *policy,
 
     for (uint32_t i = found.first; i < found.first + found.count; i++)
         uses |= index->calls.items[i].symbol == symbol
-                    ? site_uses(policy, unit, &index->calls.items[i], callee)
+                    ? site_uses(index, policy, &index->calls.items[i], callee)
                     : ALL_CAPABILITIES;
     return uses;
 }
@@ -160,7 +167,7 @@ void call_strings(struct call_index *index, const struct unit *unit, struct loca
 
     for (uint32_t i = found.first; i < found.first + found.count; i++) {
         struct choices choices =
-            list_choices(unit, &index->calls.items[i], argument, sizeof(uint64_t));
+            list_choices(index, &index->calls.items[i], argument, sizeof(uint64_t));
         for (uint32_t choice = 0; choice < choices.count; choice++)
             if (choices.items[choice].text)
                 *ARRAY_PUSH(*strings) = choices.items[choice].text;
@@ -170,4 +177,5 @@ void call_strings(struct call_index *index, const struct unit *unit, struct loca
 void call_index_free(struct call_index *index)
 {
     ARRAY_FREE(index->calls);
+    origins_free(&index->origins);
 }

@@ -2,12 +2,14 @@
 #ifndef CERTIFY_LINK_ARGUMENTS_H
 #define CERTIFY_LINK_ARGUMENTS_H
 
-#include "verifier/link/program.h"
+#include "verifier/link/parameters.h"
 
-/* The calls of the unit that was last asked about, by position. It starts zeroed. */
+/* The calls of the unit that was last asked about, by position. It starts zeroed, but for
+   what `origins` needs. */
 struct call_index {
     const struct unit *unit;
     ARRAY(struct call_site) calls;
+    struct origins origins;
 };
 
 /* What the mention of `symbol` at `location` uses, by the contracts of `callee`. Unless it is a

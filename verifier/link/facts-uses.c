@@ -124,7 +124,7 @@ static void add_use(struct facts *facts, struct use use, struct relation *relati
 static void add_foreign_uses(struct facts *facts, struct relation *relation)
 {
     struct grant *grants = list_grants(facts);
-    struct call_index calls = {0};
+    struct call_index calls = {.origins.facts = facts};
 
     FOR_EACH (edge, facts->reach->edges) {
         const struct node *target = node_numbered(&facts->nodes, edge->to);
@@ -144,7 +144,8 @@ static void add_foreign_uses(struct facts *facts, struct relation *relation)
     free(grants);
 }
 
-static void add_system_call(struct facts *facts, struct use use, const char *name,
+/* `chooser` is the function that fixes its number. */
+static void add_system_call(struct facts *facts, struct use use, const char *name, uint32_t chooser,
                             struct relation *relation)
 {
     char *spelt = spell_capabilities(use.capabilities);
@@ -153,6 +154,9 @@ static void add_system_call(struct facts *facts, struct use use, const char *nam
     use.reason = name ? format_term(facts, "the raw system call '%s' uses %s", name, spelt)
                       : text_term(facts, "a raw system call with an unknown number has every "
                                          "capability");
+    if (chooser != use.user)
+        use.reason = format_term(facts, "%s; '%s' passes the number", term_text(facts, use.reason),
+                                 term_text(facts, code_term(chooser)));
     add_use(facts, use, relation);
     free(spelt);
 }
@@ -161,28 +165,30 @@ enum {
     NUMBERS_LIMIT = 64 /* a wider range of system calls counts as unknown */
 };
 
-static void add_system_calls(struct facts *facts, const struct unit *unit,
+static void add_system_calls(struct origins *origins, const struct unit *unit,
                              const struct system_call *site, struct relation *relation)
 {
+    struct facts *facts = origins->facts;
     struct use use = {function_node(&facts->nodes, unit, site->location.function), site->location,
                       ALL_CAPABILITIES, 0, 0};
     enum syscall_abi abi = site->abi == SYSTEM_CALL_I386 ? SYSCALL_I386 : SYSCALL_X86_64;
-    bool known = site->numbers.count > 0;
+    bool known = find_origins(origins, unit, site->location.function, site->numbers);
 
-    for (uint32_t i = 0; i < site->numbers.count; i++) {
-        const struct known_value *value = &unit->interface.values.items[site->numbers.first + i];
+    FOR_EACH (origin, origins->found) {
+        const struct known_value *value = origin->value;
         uint64_t spread = (uint64_t)value->high - (uint64_t)value->low;
-        known &= spread < NUMBERS_LIMIT;
+        known &= value->kind == KNOWN_NUMBER && spread < NUMBERS_LIMIT;
         for (uint64_t step = 0; known && step <= spread; step++) {
-            struct syscall_contract call =
-                system_call_numbered(facts->judge->program->policy, abi, value->low + step);
+            struct syscall_contract call = system_call_numbered(facts->judge->program->policy, abi,
+                                                                (uint32_t)(value->low + step));
             use.capabilities = call.capabilities;
-            add_system_call(facts, use, call.name, relation);
+            add_system_call(facts, use, call.name,
+                            function_node(&facts->nodes, origin->unit, origin->function), relation);
         }
     }
     use.capabilities = ALL_CAPABILITIES;
     if (!known)
-        add_system_call(facts, use, NULL, relation);
+        add_system_call(facts, use, NULL, use.user, relation);
 }
 
 /* Each word of the list is a mnemonic, a space and a capability. */
@@ -218,6 +224,7 @@ static void add_instruction(struct facts *facts, const struct unit *unit,
 PROVIDER(USES_BECAUSE)
 {
     capability_set by_mnemonic[MNEMONIC_LIMIT] = {0};
+    struct origins origins = {.facts = facts};
 
     add_foreign_uses(facts, relation);
     list_instruction_uses(facts->judge->program->policy, by_mnemonic);
@@ -225,11 +232,12 @@ PROVIDER(USES_BECAUSE)
         if (unit->standing != STANDING_CHECKED)
             continue;
         FOR_EACH (site, unit->interface.system_calls)
-            add_system_calls(facts, unit, site, relation);
+            add_system_calls(&origins, unit, site, relation);
         FOR_EACH (found, unit->interface.instructions)
             if (by_mnemonic[found->mnemonic])
                 add_instruction(facts, unit, found, by_mnemonic[found->mnemonic], relation);
     }
+    origins_free(&origins);
 }
 
 PROVIDER(USES_AT)

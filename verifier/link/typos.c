@@ -113,16 +113,19 @@ void check_scope_name(struct judge *judge, const struct statement *statement,
 {
     struct selection objects = {0};
     const struct unit *foreign = NULL;
+    bool is_matched = false;
 
     if (!names_can_be_checked(judge))
         return;
     if (scope->object.text)
         select_scope(&judge->functions, judge->program, &(struct scope){.object = scope->object},
                      &objects);
-    FOR_EACH (item, objects.items)
+    FOR_EACH (item, objects.items) {
+        is_matched |= item->unit->standing != STANDING_TOOLCHAIN || scope->function.text;
         if (item->unit->standing == STANDING_REFUSED || item->unit->standing == STANDING_TRUSTED)
             foreign = item->unit;
-    if (scope->object.text && objects.items.count == 0)
+    }
+    if (scope->object.text && !is_matched)
         report_unknown_object(judge, scope->object);
     else if (scope->function.text)
         check_function_scope(judge, statement, scope);
