@@ -153,7 +153,7 @@ enum policy_purpose {
 };
 
 /* The lists that only the standard files may add to. Their words are globs, which start with a
- * letter or a star. */
+ * letter, a slash or a star. */
 enum toolchain_list {
     TOOLCHAIN_FILES,       /* the base names of the toolchain's own files */
     TOOLCHAIN_SYMBOLS,     /* the symbols that the linker defines */
@@ -166,6 +166,7 @@ enum toolchain_list {
     TOOLCHAIN_LEAVES,      /* functions that call none of those */
     TOOLCHAIN_INSTRUCTIONS, /* "MNEMONIC CAPABILITY": an instruction that uses a capability */
     TOOLCHAIN_FINDERS,      /* functions that find the one which their second argument names */
+    TOOLCHAIN_INSTALLED,    /* where the libraries are that any probe may link */
     TOOLCHAIN_LIST_COUNT
 };
 

@@ -204,7 +204,7 @@ void reader_add_toolchain(struct reader *reader, struct word list)
 {
     static const char *const names[TOOLCHAIN_LIST_COUNT] = {
         "files",  "symbols",     "variants", "probes",       "stoppers", "hooks",
-        "tables", "replaceable", "leaves",   "instructions", "finders"};
+        "tables", "replaceable", "leaves",   "instructions", "finders",  "installed"};
     word_list words = reader->draft.statement.subjects;
 
     if (list.place.file->standard && strcmp(list.text, "index") == 0) {

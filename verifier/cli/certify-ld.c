@@ -166,6 +166,20 @@ static bool grant_executable_stack(const struct program *program, const struct l
     return true;
 }
 
+/* A probe only asks whether a library is there. The link that then uses it is judged in full. */
+static void trust_probed_libraries(struct program *program)
+{
+    FOR_EACH (unit, program->units) {
+        if (!program->options.probe || unit->standing != STANDING_REFUSED || unit->within ||
+            (unit->kind != UNIT_LIBRARY && !unit->member))
+            continue;
+        char *path = lrealpath(unit->path);
+        if (policy_toolchain_has(program->policy, TOOLCHAIN_INSTALLED, path))
+            unit->standing = STANDING_TRUSTED;
+        free(path);
+    }
+}
+
 static int judge_link(struct program *program, const struct ld_command *command,
                       struct stage *stage)
 {
@@ -175,6 +189,7 @@ static int judge_link(struct program *program, const struct ld_command *command,
     struct error error;
     int status;
 
+    trust_probed_libraries(program);
     if (consult_output(program, stage, &exports, &error) && program_check(program, 0, &error) &&
         grant_executable_stack(program, command, stage, &error) &&
         inputs_unchanged(program, command, stage, &error) &&
@@ -196,13 +211,22 @@ static int judge_link(struct program *program, const struct ld_command *command,
     return status;
 }
 
+static int refuse_option(const struct ld_command *command)
+{
+    return complain("%s is not supported: the output would not be what was checked",
+                    command->unauditable);
+}
+
 /* An input that the gate cannot use is why ld failed, if it did, and is the clearer message. */
 static int link_and_judge(struct program *program, const struct ld_command *command,
                           struct stage *stage)
 {
     struct error error;
-    bool ran = run_link(command, stage, false, &error);
 
+    if (command->unauditable && !program->options.probe)
+        return refuse_option(command);
+
+    bool ran = run_link(command, stage, false, &error);
     input_limit_resources();
     if (command->cross_references && !command->map && ran)
         stage_print_cross_references(stage);
@@ -252,6 +276,8 @@ int main(int argc, char **argv)
     policy.output = command.output;
     if (command.query)
         status = answer_query(&command, by_own_name);
+    else if (!command.has_inputs && command.unauditable)
+        status = refuse_option(&command);
     else if (!command.has_inputs)
         status = understood
                      ? ask_linker(command.program, command.arguments.items, command.arguments.count)

@@ -105,8 +105,8 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
                fail(parser->error, "%s is not supported: the code at its addresses is unchecked",
                     name);
     case ROLE_REFUSED:
-        return fail(parser->error, "%s is not supported: the output would not be what was checked",
-                    name);
+        command->unauditable = command->unauditable ? command->unauditable : name;
+        return true;
     case ROLE_ENTRY:
     case ROLE_INIT:
     case ROLE_FINI:

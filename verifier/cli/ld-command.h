@@ -12,7 +12,8 @@ struct ld_command {
        so that ld cannot read the line in another way than the gate did. */
     name_list arguments;
     const char *output, *entry, *policy, *map, *dependency_file;
-    const char *query; /* such as "--version": ld answers it, and links nothing */
+    const char *query;       /* such as "--version": ld answers it, and links nothing */
+    const char *unauditable; /* the first option that only a probe may use, or NULL */
     bool has_inputs, no_cache;
     bool folds; /* identical sections */
     bool prints_trace, prints_removed_sections;

@@ -392,7 +392,7 @@ bool inputs_unchanged(const struct program *program, const struct ld_command *co
     for (size_t at = 0; (path = next_record(&stage->loads, &at, &record));)
         if (stat(path, &now) != 0 || now.st_dev != record.file.st_dev ||
             now.st_ino != record.file.st_ino || now.st_size != record.file.st_size ||
-            memcmp(&now.st_mtim, &record.file.st_mtim, sizeof now.st_mtim) != 0)
+            memcmp(&now.st_ctim, &record.file.st_ctim, sizeof now.st_ctim) != 0)
             return fail(error, "%s changed during the link", path);
     return true;
 }

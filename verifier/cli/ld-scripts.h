@@ -1,5 +1,5 @@
-/* Tells the proof linker and the audit which symbols the link's scripts define. An alias is followed
-   as --defsym is, and any other symbol is a mark: an address that nothing may call. */
+/* Tells the proof linker and the audit which symbols the link's scripts define. An alias is
+   followed as --defsym is, and any other symbol is a mark: an address that nothing may call. */
 #ifndef CERTIFY_CLI_LD_SCRIPTS_H
 #define CERTIFY_CLI_LD_SCRIPTS_H
 

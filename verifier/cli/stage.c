@@ -2,14 +2,15 @@
 
 #include "verifier/base/array.h"
 #include "verifier/base/iberty.h"
+#include "verifier/cli/stage-folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,6 +28,7 @@ enum channel {
 
 static const struct stage *volatile open_stage;
 static volatile pid_t running_linker;
+static int folder_lock = -1, nameless_file = -1;
 
 static void remove_stage(void)
 {
@@ -52,6 +54,7 @@ static void guard_stage(const struct stage *stage)
 
     open_stage = stage;
     atexit(remove_stage);
+    signal(SIGXFSZ, SIG_IGN); /* the write then fails, as on a full disk */
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         if (sigaction(fatal[i], NULL, &previous) == 0 && previous.sa_handler != SIG_IGN)
             sigaction(fatal[i], &action, NULL);
@@ -68,16 +71,17 @@ static bool is_special(const char *path)
 bool stage_open(struct stage *stage, const char *output, struct error *error)
 {
     const char *name = lbasename(output);
+    char *parent = is_special(output) ? xstrdup(choose_tmpdir()) : xstrndup(output, name - output);
 
     *stage = (struct stage){.output = output};
-    stage->folder = is_special(output)
-                        ? concat(choose_tmpdir(), ".certify-XXXXXX", NULL)
-                        : xasprintf("%.*s.certify-XXXXXX", (int)(name - output), output);
-    if (!mkdtemp(stage->folder))
+    stage->folder = stage_folder_make(parent, &folder_lock);
+    free(parent);
+    if (!stage->folder)
         return fail(error, "cannot open output file %s: %s", output, strerror(errno));
     stage->file = concat(stage->folder, "/", name, NULL);
     stage->map_file = concat(stage->file, ".map", NULL);
     guard_stage(stage);
+    nameless_file = stage_folder_add_nameless(stage->folder, stage->file);
     return true;
 }
 
@@ -102,7 +106,12 @@ static bool write_text(const char *path, const struct text *text, struct error *
 
     if (stream && fclose(stream) != 0)
         written = false;
-    return written || fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (written)
+        return true;
+    fail(error, "cannot write %s: %s", path, strerror(errno));
+    if (stream && !is_special(path))
+        unlink(path);
+    return false;
 }
 
 /* Makes what ld wrote about the staged file speak of the output. */
@@ -136,10 +145,10 @@ static char *map_path(const char *map, const char *output)
 
 bool stage_write_map(const struct stage *stage, const char *path, struct error *error)
 {
-    if (strcmp(path, "-") == 0) {
-        fwrite(stage->map.bytes, 1, stage->map.size, stdout);
-        return true;
-    }
+    if (strcmp(path, "-") == 0)
+        return (fwrite(stage->map.bytes, 1, stage->map.size, stdout) == stage->map.size &&
+                fflush(stdout) == 0) ||
+               fail(error, "cannot write the map: %s", strerror(errno));
 
     char *file = map_path(path, stage->output);
     bool written = write_text(file, &stage->map, error);
@@ -177,20 +186,39 @@ static bool write_arguments(int descriptor, const char *const *arguments, size_t
     return stream && fclose(stream) == 0 && written;
 }
 
+/* The linker ends with the gate, however that ends; posix_spawn cannot ask for this. It also ends
+   at a limit on the size of files, since it does not check all of its writes. */
+static pid_t start_linker(char **line, int output, int messages)
+{
+    static volatile int reason;
+    pid_t gate = getpid();
+
+    reason = 0;
+    /* NOLINTBEGIN(clang-analyzer-*fork,bugprone-unsafe-functions) */
+    pid_t child = vfork();
+    if (child == 0) {
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == gate &&
+            signal(SIGXFSZ, SIG_DFL) != SIG_ERR && dup2(output, STDOUT_FILENO) >= 0 &&
+            dup2(messages, STDERR_FILENO) >= 0)
+            execvp(line[0], line);
+        reason = errno;
+        _exit(EXIT_FAILURE);
+    }
+    /* NOLINTEND(clang-analyzer-*fork,bugprone-unsafe-functions) */
+    if (child < 0 || !reason)
+        return child;
+    waitpid(child, NULL, 0);
+    errno = reason;
+    return -1;
+}
+
 static bool run_linker(char **line, int output, int messages, bool *linked, struct error *error)
 {
-    posix_spawn_file_actions_t actions;
-    pid_t child;
+    pid_t child = start_linker(line, output, messages);
     int status;
 
-    posix_spawn_file_actions_init(&actions);
-    if (output != STDOUT_FILENO)
-        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, messages, STDERR_FILENO);
-    int reason = posix_spawnp(&child, line[0], &actions, NULL, line, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (reason)
-        return fail(error, "cannot run %s: %s", line[0], strerror(reason));
+    if (child < 0)
+        return fail(error, "cannot run %s: %s", line[0], strerror(errno));
     running_linker = child;
     bool ended = waitpid(child, &status, 0) == child;
     running_linker = 0;
@@ -296,6 +324,20 @@ bool trace_link(const char *program, const char *const *arguments, size_t count,
            fail(error, "%s did not say which members it loaded", program);
 }
 
+/* A linker may have put a file of its own in place of the nameless one. */
+static bool name_output(const struct stage *stage)
+{
+    struct stat status;
+
+    if (lstat(stage->file, &status) != 0 || !S_ISLNK(status.st_mode))
+        return rename(stage->file, stage->output) == 0;
+
+    while (linkat(AT_FDCWD, stage->file, AT_FDCWD, stage->output, AT_SYMLINK_FOLLOW) != 0)
+        if (errno != EEXIST || (unlink(stage->output) != 0 && errno != ENOENT))
+            return false;
+    return true;
+}
+
 bool stage_publish(const struct stage *stage, const char *dependency_file, struct error *error)
 {
     struct text contents = {0};
@@ -303,7 +345,7 @@ bool stage_publish(const struct stage *stage, const char *dependency_file, struc
     if (dependency_file && !write_text(dependency_file, &stage->dependencies, error))
         return false;
     if (!is_special(stage->output))
-        return rename(stage->file, stage->output) == 0 ||
+        return name_output(stage) ||
                fail(error, "cannot write %s: %s", stage->output, strerror(errno));
 
     bool copied = read_text(open(stage->file, O_RDONLY | O_CLOEXEC), &contents)
@@ -317,6 +359,9 @@ void stage_close(struct stage *stage)
 {
     remove_stage();
     open_stage = NULL;
+    close(nameless_file);
+    close(folder_lock);
+    nameless_file = folder_lock = -1;
     free(stage->folder);
     free(stage->file);
     free(stage->map_file);
