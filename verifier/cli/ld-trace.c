@@ -75,41 +75,77 @@ static struct traced *add_label(struct tracer *tracer, char *label, struct trace
     return *slot;
 }
 
-static void add_member(struct tracer *tracer, struct traced_file *file, const char *archive,
-                       const char *name, const struct member *member)
+static void add_member(struct tracer *tracer, struct traced_file *file, char *label,
+                       const struct member *member)
 {
-    struct traced *traced = add_label(tracer, concat(archive, "(", name, ")", NULL), file);
+    struct traced *traced = add_label(tracer, label, file);
 
     *ARRAY_PUSH(traced->members) = member;
 }
 
-/* A thin archive's member goes by its path, from here or from the archive's folder. */
+/* Each linker spells the path of a thin archive's member in its own way. */
+static char *thin_label(const char *archive, const char *path)
+{
+    char *real = lrealpath(path), *label = concat(archive, "\n", real, NULL);
+
+    free(real);
+    return label;
+}
+
 static void add_members(struct tracer *tracer, struct traced_file *file)
 {
     const char *archive = file->source.name;
-    size_t folder = lbasename(archive) - archive;
 
     FOR_EACH (member, file->archive.members) {
-        add_member(tracer, file, archive, member->name, member);
+        if (!member->path || member->offset)
+            add_member(tracer, file, concat(archive, "(", member->name, ")", NULL), member);
         if (member->path && member->offset)
-            add_member(tracer, file, member->path, member->name, member);
-        else if (member->path && folder && strncmp(member->name, archive, folder) == 0)
-            add_member(tracer, file, archive, member->name + folder, member);
+            add_member(tracer, file, concat(member->path, "(", member->name, ")", NULL), member);
+        else if (member->path)
+            add_member(tracer, file, thin_label(archive, member->path), member);
     }
 }
 
-/* Takes the path over. It does no harm if there is no such file. */
-static bool open_traced(struct tracer *tracer, char *path)
+static struct traced *find_thin_member(const struct tracer *tracer, const char *archive,
+                                       const char *path)
+{
+    char *label = thin_label(archive, path);
+    struct traced *traced = find_label(tracer, label);
+
+    free(label);
+    return traced;
+}
+
+/* If the label is "ARCHIVE(PATH)", where `archive` is thin, it is added. */
+static void add_thin_member(struct tracer *tracer, const char *label, const char *archive)
+{
+    const struct traced *whole = find_label(tracer, archive);
+    const char *rest = label + strlen(archive);
+
+    if (!whole || !*rest || !source_is_thin_archive(&whole->file->source))
+        return;
+
+    /* lld's path starts from the archive's folder, and the others' from here. */
+    char *path = xasprintf("%.*s%.*s", (int)(lbasename(archive) - archive), archive,
+                           (int)strlen(rest + 1) - 1, rest + 1);
+    const struct traced *known = find_thin_member(tracer, archive, path);
+    known =
+        known ? known : find_thin_member(tracer, archive, path + (lbasename(archive) - archive));
+    if (known)
+        add_member(tracer, whole->file, xstrdup(label), known->members.items[0]);
+    free(path);
+}
+
+/* It does no harm if there is no such file. */
+static bool open_traced(struct tracer *tracer, const char *path)
 {
     struct stat status;
 
-    if (find_label(tracer, path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        free(path);
+    if (find_label(tracer, path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
-    }
 
     struct traced_file *file = *ARRAY_PUSH(tracer->files) = xcalloc(1, sizeof *file);
-    add_label(tracer, path, file);
+    path = add_label(tracer, xstrdup(path), file)->label;
     if (!source_open(&file->source, path, tracer->error))
         return false;
     if (file->source.input.kind != INPUT_ARCHIVE ||
@@ -126,7 +162,13 @@ static bool read_label(struct tracer *tracer, const char *label, struct traced *
 {
     for (const char *end = label; !(*traced = find_label(tracer, label)) && *end;) {
         end = strchrnul(end + 1, '(');
-        if (!open_traced(tracer, xstrndup(label, end - label)))
+        char *path = xstrndup(label, end - label);
+        bool opened = open_traced(tracer, path);
+
+        if (opened)
+            add_thin_member(tracer, label, path);
+        free(path);
+        if (!opened)
             return false;
     }
     return true;

@@ -20,6 +20,7 @@ static const struct plt_form {
     {PATTERN("\xf3\x0f\x1e\xfa\x68____\xe9____\x66\x90"), .index = 5, .header = 10},
     {PATTERN("\xf3\x0f\x1e\xfa\xff\x25____\x66\x0f\x1f\x44\x00\x00"), .slot = 6},
     {PATTERN("\xf3\x0f\x1e\xfa\x68____\xe9____\x90\x90"), .index = 5, .header = 10},
+    {PATTERN("\xf3\x0f\x1e\xfa\xff\x25____\x0f\x1f\x04\x00\x90\x90"), .slot = 6},
     /* mold's */
     {PATTERN("\xf3\x0f\x1e\xfa\x41\x53\xff\x35____\xff\x25____"), .module = 8, .slot = 14,
      .in_register = true},
