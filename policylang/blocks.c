@@ -118,6 +118,8 @@ bool reader_open_block(struct reader *reader, struct policy_place place)
     } else if (block->applies && !names_output(reader->policy, block->outputs)) {
         block->applies = false;
         *ARRAY_PUSH(reader->policy->skipped) = block;
+    } else if (block->applies) {
+        *ARRAY_PUSH(reader->policy->chosen) = block;
     }
     reader->block = block;
     reader_next_statement(reader);
@@ -158,7 +160,7 @@ static bool counts(const struct policy *policy, struct policy_place place,
     } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* An expired waiver or `accept inferred` stays, so that what it once excused can say so. */
+/* An expired waiver or `accept inferred` stays, so that what it once excused can say so; and `accept interfaces`, whose key is part of the policy's digest. */
 static bool is_in_force(struct policy *policy, struct statement *statement)
 {
     if (!counts(policy, statement->place, statement->block, statement_relaxes(statement)))
@@ -170,7 +172,7 @@ static bool is_in_force(struct policy *policy, struct statement *statement)
     if (!statement_expired(statement))
         return true;
     note_lapse(policy, statement_spelling(statement->kind), statement->until);
-    return statement->kind == STATEMENT_WAIVE || statement->kind == STATEMENT_ACCEPT_INFERRED;
+    return statement->kind == STATEMENT_WAIVE || statement->kind == STATEMENT_ACCEPT_INFERRED || statement->kind == STATEMENT_ACCEPT_INTERFACES;
 }
 
 bool policy_settle_blocks(struct policy *policy)

@@ -85,6 +85,11 @@ uint32_t contract_index_count(const struct contract_index *index)
     return index ? index->header->entry_count : 0;
 }
 
+const char *contract_index_text(const struct contract_index *index, uint32_t file)
+{
+    return index && file < index->header->file_count ? string_at(index, index->files[file].text) : NULL;
+}
+
 const char *contract_index_name(const struct contract_index *index, uint32_t entry)
 {
     return string_at(index, index->entries[entry].name);

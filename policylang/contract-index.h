@@ -38,6 +38,8 @@ void contract_index_close(struct contract_index *index);
 
 /* These take a NULL index as an empty one. */
 uint32_t contract_index_count(const struct contract_index *index);
+/* Of one of the files that it was made from; NULL past the last. */
+const char *contract_index_text(const struct contract_index *index, uint32_t file);
 const char *contract_index_name(const struct contract_index *index, uint32_t entry);
 struct contract_summary contract_index_summary(const struct contract_index *index, uint32_t entry);
 /* One that uses everything, if the index is damaged. */

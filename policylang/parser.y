@@ -69,12 +69,14 @@ static void yyerror(YYLTYPE *place, struct reader *reader, const char *message);
 %token <word> TILDE "~" BANG "!"
 
 %token <word> ABOVE "above" ACCEPT "accept" ALLOCATES "allocates" ALSO "also" AS "as"
-%token <word> ASSERT "assert" ASSUME "assume" AT "at" BECAUSE "because" CALL "call" CALLS "calls"
-%token <word> CARRIES "carries" CHANNEL "channel" CONTRACT "contract" DENY "deny" ENSURES "ensures"
+%token <word> ASSERT "assert" ASSUME "assume" AT "at" BECAUSE "because" BY "by" CALL "call"
+%token <word> CALLS "calls" CARRIES "carries" CHANNEL "channel" CONTRACT "contract" DENY "deny"
+%token <word> ENSURES "ensures"
 %token <word> ENTRY "entry" EVENT "event" EXAMPLE "example" EXCEPT "except" EXIT "exit"
 %token <word> EXPECT "expect" EXPLICIT "explicit" FLOW "flow" FOR "for" FORMAT "format"
 %token <word> FREES "frees" FUNCTION "function" GLOBAL "global" GRAPH "graph" IN "in"
 %token <word> INCLUDE "include" INFERRED "inferred" INSTANCES "instances" INSTRUCTION "instruction"
+%token <word> INTERFACES "interfaces"
 %token <word> LEAKS "leaks" MARK "mark" MODULE "module" NORETURN "noreturn" NOT "not"
 %token <word> OBJECT "object" OF "of" ONLY "only" OPEN "open" OPTIONS "options" OUTPUT "output"
 %token <word> PERMIT "permit" PRINTF "printf" PROTOCOL "protocol" READONLY "readonly" READS "reads"
@@ -146,6 +148,12 @@ block_head
 relaxation
     : "trust" scopes clauses { ADD(TRUST, @1); }
     | "accept" "inferred" clauses { ADD(ACCEPT_INFERRED, @1); }
+    | "accept" "interfaces" BASIC_TYPE "by" STRING clauses {
+        if (strcmp($3.text, "signed") != 0)
+            reader_mistake(reader, $3.place, "expected 'signed'");
+        PUSH(DRAFT.subjects, $5);
+        ADD(ACCEPT_INTERFACES, @1);
+    }
     | "accept" "release" clauses { ADD(ACCEPT_RELEASE, @1); }
     | "waive" subjects clauses { ADD(WAIVE, @1); }
     ;

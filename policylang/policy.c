@@ -112,6 +112,7 @@ void policy_free(struct policy *policy)
     ARRAY_FREE(policy->examples);
     ARRAY_FREE(policy->lapses);
     ARRAY_FREE(policy->skipped);
+    ARRAY_FREE(policy->chosen);
     ARRAY_FREE(policy->mistakes);
     ARRAY_FREE(policy->files);
     if (policy->storage)

@@ -188,6 +188,7 @@ struct policy {
     ARRAY(struct example) examples;
     ARRAY(struct lapse) lapses;
     ARRAY(const struct policy_block *) skipped; /* the `for` blocks that do not apply */
+    ARRAY(const struct policy_block *) chosen;  /* and those that do */
     word_list toolchain[TOOLCHAIN_LIST_COUNT];
     ARRAY(struct policy_mistake) mistakes;
     ARRAY(struct policy_file *) files;

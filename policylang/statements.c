@@ -170,7 +170,8 @@ void reader_add_statement(struct reader *reader, enum statement_kind kind,
     check_places(reader, statement);
     check_conditions(reader, statement);
     reader_check_clauses(reader, kinds[kind].spelling, kinds[kind].takes);
-    if (kind == STATEMENT_TRUST || kind == STATEMENT_ACCEPT_INFERRED)
+    if (kind == STATEMENT_TRUST || kind == STATEMENT_ACCEPT_INFERRED ||
+        kind == STATEMENT_ACCEPT_INTERFACES)
         check_whole_objects(reader, statement);
     else if (kind == STATEMENT_THEOREM)
         check_theorem(reader, statement);

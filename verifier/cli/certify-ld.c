@@ -8,6 +8,7 @@
 #include "verifier/cli/report.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/rollout.h"
+#include "verifier/link/sealing.h"
 #include "verifier/link/toolchain.h"
 
 #include <errno.h>
@@ -17,10 +18,12 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "Usage: certify-ld [--certify-policy=FILE] [--certify-no-cache] [LD-ARGUMENT]...\n"
+    "Usage: certify-ld [--certify-policy=FILE] [--certify-key=KEY] [--certify-no-cache]\n"
+    "                  [LD-ARGUMENT]...\n"
     "Links with ld.bfd, or as -fuse-ld=gold, lld or mold says, and leaves an output\n"
     "only if it and all its inputs are accepted.\n"
-    "The policy is FILE, or else $CERTIFY_POLICY, or else the default.\n\n"
+    "The policy is FILE, or else $CERTIFY_POLICY, or else the default.\n"
+    "With a secret KEY, or $CERTIFY_KEY, the output is sealed.\n\n"
     "Exit status: 0 linked, 1 violated, 2 bad usage, policy or file, or a failed link,\n"
     "3 unproved.\n"
     "\nThe other options are the linker's:\n";
@@ -203,8 +206,14 @@ static int judge_link(struct program *program, const struct ld_command *command,
     } else {
         status = complain("%s", error.text);
     }
+    output.parts.sealing = program->sealing;
     if (status == STATUS_ACCEPTED)
         status = output_audit(&output, stage);
+    if (status == STATUS_ACCEPTED && program->sealing &&
+        !sealing_finish(program->sealing, program->policy,
+                        output.is_audited ? &output.contents.file.input : NULL, stage->file,
+                        &error))
+        status = complain("cannot seal %s: %s", stage->output, error.text);
     output_close(&output);
     ARRAY_FREE(program->options.exports);
     library_free(&exports);
@@ -244,18 +253,33 @@ static int link_and_judge(struct program *program, const struct ld_command *comm
     return status;
 }
 
+/* A probe is judged less strictly, and a partial link is not loaded, so neither is sealed. */
+static bool take_key(struct program *program, const struct ld_command *command,
+                     struct sealing *sealing, struct error *error)
+{
+    const char *path = chosen_secret_key(command->key);
+
+    if (!path || program->options.probe || program->options.kind == LINK_PARTIAL)
+        return true;
+    program->sealing = sealing;
+    return secret_key_read(path, &sealing->key, error);
+}
+
 static int run_gate(const struct ld_command *command, const struct policy *policy)
 {
     struct program program = {policy, command->link, .toolchain = toolchain_create(policy)};
+    struct sealing sealing = {.level = LEVEL_NAME};
     struct stage stage;
     struct error error;
 
     program.cache = command->no_cache ? NULL : store_open(&error);
     program.options.probe = is_probe(policy, command->output);
-    int status = stage_open(&stage, command->output, &error)
-                     ? link_and_judge(&program, command, &stage)
-                     : complain("%s", error.text);
+    int status =
+        stage_open(&stage, command->output, &error) && take_key(&program, command, &sealing, &error)
+            ? link_and_judge(&program, command, &stage)
+            : complain("%s", error.text);
     stage_close(&stage);
+    sealing_free(&sealing);
     store_close(program.cache);
     toolchain_free(program.toolchain);
     program_abandon(&program);

@@ -129,6 +129,9 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
             return fail(parser->error, "only one policy can be given; let it `include` the others");
         command->policy = value;
         return true;
+    case ROLE_KEY:
+        command->key = value;
+        return true;
     case ROLE_NO_CACHE:
         command->no_cache = true;
         return true;
@@ -182,9 +185,10 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
 
 static bool is_passed_on(enum ld_role role)
 {
-    return role != ROLE_POLICY && role != ROLE_NO_CACHE && role != ROLE_OUTPUT &&
-           role != ROLE_MAP && role != ROLE_PRINT_MAP && role != ROLE_DEPENDENCY_FILE &&
-           role != ROLE_PLUGIN && role != ROLE_PLUGIN_OPTION && role != ROLE_LINKER;
+    return role != ROLE_POLICY && role != ROLE_KEY && role != ROLE_NO_CACHE &&
+           role != ROLE_OUTPUT && role != ROLE_MAP && role != ROLE_PRINT_MAP &&
+           role != ROLE_DEPENDENCY_FILE && role != ROLE_PLUGIN && role != ROLE_PLUGIN_OPTION &&
+           role != ROLE_LINKER;
 }
 
 /* `found` and `index` are getopt's. */

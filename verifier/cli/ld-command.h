@@ -11,7 +11,7 @@ struct ld_command {
     /* What ld is to be given, without the output and any plugin. Each option is spelled in full,
        so that ld cannot read the line in another way than the gate did. */
     name_list arguments;
-    const char *output, *entry, *policy, *map, *dependency_file;
+    const char *output, *entry, *policy, *key, *map, *dependency_file;
     const char *query;       /* such as "--version": ld answers it, and links nothing */
     const char *unauditable; /* the first option that only a probe may use, or NULL */
     bool has_inputs, no_cache;

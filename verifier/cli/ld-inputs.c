@@ -215,8 +215,8 @@ static bool load_if_library(struct loader *loader, struct file *file, const char
     return program_add(loader->program, NULL, &file->source, loader->error);
 }
 
-/* `folders` has colons between them. The library that needs the other lies in `origin`. */
-static bool search_folders(struct loader *loader, const char *folders, const char *origin,
+/* `folders` has colons between them. */
+static bool search_folders(struct loader *loader, const char *folders, const struct contents *user,
                            const char *needed)
 {
     char *list = xstrdup(folders ? folders : ""), *rest = list;
@@ -224,10 +224,7 @@ static bool search_folders(struct loader *loader, const char *folders, const cha
 
     for (char *folder; loaded && !program_has_library(loader->program, needed) &&
                        (folder = strsep(&rest, ":"));) {
-        bool is_relative = strncmp(folder, "$ORIGIN", strlen("$ORIGIN")) == 0;
-        char *path = strchr(needed, '/') ? xstrdup(needed)
-                     : is_relative ? concat(origin, folder + strlen("$ORIGIN"), "/", needed, NULL)
-                                   : concat(folder, "/", needed, NULL);
+        char *path = library_candidate(user, folder, needed);
         struct file *file = file_named(loader, path);
 
         if (*folder && access(path, R_OK) == 0)
@@ -251,13 +248,10 @@ static bool load_dependency(struct loader *loader, const struct contents *librar
     if (!loader->command->linker->trace_prefix || toolchain_provides(program->toolchain, needed))
         return loaded;
 
-    char *origin =
-        xasprintf("%.*s.", (int)(lbasename(library->path) - library->path), library->path);
     FOR_EACH (folder, loader->command->folders)
-        loaded = loaded && search_folders(loader, *folder, origin, needed);
-    loaded = loaded && search_folders(loader, getenv("LD_LIBRARY_PATH"), origin, needed) &&
-             search_folders(loader, library->file.run_path, origin, needed);
-    free(origin);
+        loaded = loaded && search_folders(loader, *folder, library, needed);
+    loaded = loaded && search_folders(loader, getenv("LD_LIBRARY_PATH"), library, needed) &&
+             search_folders(loader, library->file.run_path, library, needed);
     return loaded;
 }
 

@@ -51,7 +51,7 @@ enum ld_role ld_short_option_role(int letter)
 #define MAYBE(name) {name, optional_argument, NULL, ROLE_NEUTRAL}
 
 const struct option ld_long_options[] = {
-    VALUED("certify-policy", POLICY), PLAIN("certify-no-cache", NO_CACHE),
+    VALUED("certify-policy", POLICY), VALUED("certify-key", KEY), PLAIN("certify-no-cache", NO_CACHE),
     VALUED("output", OUTPUT), VALUED("library", LIBRARY),
     VALUED("script", SCRIPT), VALUED("default-script", SCRIPT), VALUED("dT", SCRIPT),
     VALUED("version-script", SYMBOL_LIST), VALUED("dynamic-list", SYMBOL_LIST),

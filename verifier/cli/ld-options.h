@@ -11,6 +11,7 @@ enum ld_role {
     ROLE_REFUSED,       /* it does, in a way that the gate does not follow */
     ROLE_QUERY,         /* ld answers and stops */
     ROLE_POLICY,
+    ROLE_KEY,
     ROLE_OUTPUT,
     ROLE_NO_CACHE,
     ROLE_LIBRARY,

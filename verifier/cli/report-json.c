@@ -55,13 +55,13 @@ json_t *summary_of(const struct verdict *verdict)
         json_array_append_new(imports, string_of(plain_text(*name)));
     for (uint32_t i = 0; accepted && i < verdict->conclusions.count; i++)
         json_array_append_new(conclusions, string_of(plain_text(verdict->conclusions.items[i])));
-    return json_pack("{ss si ss? ss* s{sI sI sI} so sI si so s{sI sI} s{sI sI} sI sI so so}",
+    return json_pack("{ss si ss? ss* s{sI sI sI} so sI si so s{sI sI sI} s{sI sI} sI sI so so}",
                      "verdict", outcomes[status], "status", status, "level",
                      accepted ? LEVEL_NAME : NULL, "limit", accepted ? LEVEL_LIMIT : NULL,
                      "checked", "objects", tally->objects, "functions", tally->functions,
                      "instructions", tally->instructions, "proved", class_counts(tally->proved),
                      "linked", tally->linked, "guarded", 0, "open", class_counts(tally->open),
-                     "trusted", "inputs", tally->trusted_inputs, "uses", tally->trusted_uses,
+                     "trusted", "inputs", tally->trusted_inputs, "uses", tally->trusted_uses, "interfaces", tally->vouched,
                      "toolchain", "inputs", tally->toolchain_inputs, "uses", tally->toolchain_uses,
                      "waived", tally->waived, "warned", tally->warned, "imports", imports,
                      "conclusions", conclusions);
@@ -117,13 +117,20 @@ static void append_json_site(struct site site, enum open_class kind, void *sites
                                            "location", json_location(locate_site(site))));
 }
 
-void print_json(const struct verdict *verdict, const struct program *listed)
+json_t *findings_of(const struct verdict *verdict)
 {
-    json_t *document = summary_of(verdict), *findings = json_array();
+    json_t *findings = json_array();
 
     FOR_EACH (finding, verdict->findings)
         json_array_append_new(findings, json_finding(finding));
-    json_object_set_new(document, "findings", findings);
+    return findings;
+}
+
+void print_json(const struct verdict *verdict, const struct program *listed)
+{
+    json_t *document = summary_of(verdict);
+
+    json_object_set_new(document, "findings", findings_of(verdict));
     if (listed) {
         json_t *sites = json_array();
         visit_open_sites(listed, append_json_site, sites);

@@ -11,6 +11,7 @@ json_t *number_if_known(unsigned number);
 const char *severity_name(enum severity severity);
 
 json_t *summary_of(const struct verdict *verdict);
+json_t *findings_of(const struct verdict *verdict);
 json_t *notes_of(const struct finding *finding);
 /* The notes that have a site, each with its location. */
 json_t *steps_of(const struct finding *finding);

@@ -43,14 +43,9 @@ capability_set unit_capabilities(struct survey *survey, const struct unit *unit)
 
 capability_set all_capabilities(struct survey *survey)
 {
-    const struct certify_relation *entries = facts_get(survey->judge.facts, FACT_ENTRY);
-    capability_set all = 0;
+    bool unseen;
 
-    FOR_EACH (unit, survey->program.units)
-        all |= unit_capabilities(survey, unit);
-    for (uint32_t i = 0; i < entries->count; i++)
-        all |= capabilities_reached(&survey->map, entries->rows[i]);
-    return all;
+    return program_capabilities(&survey->map, &unseen);
 }
 
 certify_term defined_function(struct survey *survey, struct unit *unit, uint32_t index)

@@ -54,6 +54,26 @@ bool reaches_unseen_code(struct capability_map *map, certify_term term)
            start_of(map, term, map->data_in_code) != NO_INDEX;
 }
 
+capability_set program_capabilities(struct capability_map *map, bool *unseen)
+{
+    struct facts *facts = map->search.facts;
+    const struct certify_relation *entries = facts_get(facts, FACT_ENTRY);
+    capability_set all = 0;
+
+    *unseen = false;
+    FOR_EACH (unit, facts->judge->program->units) {
+        if (unit->kind != UNIT_OBJECT || unit->standing != STANDING_CHECKED)
+            continue;
+        all |= capabilities_reached(map, object_term(facts, unit));
+        *unseen |= reaches_unseen_code(map, object_term(facts, unit));
+    }
+    for (uint32_t i = 0; i < entries->count; i++) {
+        all |= capabilities_reached(map, entries->rows[i]);
+        *unseen |= reaches_unseen_code(map, entries->rows[i]);
+    }
+    return all;
+}
+
 struct site note_way_to_capability(struct capability_map *map, certify_term term,
                                    enum capability capability, struct finding *finding)
 {

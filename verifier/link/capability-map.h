@@ -15,6 +15,9 @@ struct capability_map {
 void capability_map_open(struct capability_map *map, struct facts *facts);
 void capability_map_close(struct capability_map *map);
 
+/* What its checked objects and its entry points reach. `unseen` is set as by reaches_unseen_code. */
+capability_set program_capabilities(struct capability_map *map, bool *unseen);
+
 /* Each `term` below is code, or a checked object. */
 
 capability_set capabilities_reached(struct capability_map *map, certify_term term);

@@ -1,10 +1,12 @@
-/* Gives a program's units their objects and interfaces, on all threads: from the cache, or else
-   from libbfd and the checker. */
+/* Gives a program's units their objects and interfaces, on all threads: from signed interfaces,
+   from the cache, or else from libbfd and the checker. */
 #include "verifier/base/heap.h"
 #include "verifier/base/parallel.h"
 #include "verifier/cache/key.h"
 #include "verifier/check/check.h"
-#include "verifier/link/program.h"
+#include "verifier/link/vouchers.h"
+
+#include <sodium.h>
 
 enum {
     HEAP_PER_INPUT_BYTE = 6,
@@ -21,6 +23,7 @@ struct work {
 
 struct worker {
     struct store *cache;
+    bool signs;
     unsigned jobs;           /* for the work on one unit */
     struct decoder *decoder; /* NULL until it is needed */
     byte_list entry;
@@ -87,6 +90,11 @@ static bool find_key(struct worker *worker, struct unit *unit, struct key *key)
     return true;
 }
 
+static void adopt_certificate(struct unit *unit)
+{
+    unit->certificate_status = unit->certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
+}
+
 static bool recall(struct worker *worker, struct unit *unit, const struct key *key)
 {
     byte_list entry;
@@ -105,7 +113,7 @@ static bool recall(struct worker *worker, struct unit *unit, const struct key *k
     unit->entry = entry.items;
     unit->certificate = certificate;
     unit->interface = interface;
-    unit->certificate_status = certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
+    adopt_certificate(unit);
     return true;
 }
 
@@ -121,7 +129,7 @@ static void remember(struct worker *worker, const struct unit *unit, const struc
         store_put_beside(worker->cache, key, &worker->entry);
 }
 
-static void complete_unit(struct worker *worker, struct unit *unit)
+static void obtain_interface(struct worker *worker, struct unit *unit)
 {
     struct key key;
     bool has_key = find_key(worker, unit, &key);
@@ -129,6 +137,20 @@ static void complete_unit(struct worker *worker, struct unit *unit)
     if (!(has_key && recall(worker, unit, &key)) && load_object(unit) && check_unit(worker, unit) &&
         has_key)
         remember(worker, unit, &key);
+}
+
+static void complete_unit(struct worker *worker, struct unit *unit)
+{
+    if (unit->file.backing && (unit->voucher || worker->signs)) {
+        input_snapshot(&unit->file);
+        crypto_hash_sha256(unit->sha256, unit->file.bytes, unit->file.size);
+    }
+    if (unit->voucher && voucher_redeem(unit)) {
+        adopt_certificate(unit);
+        load_object(unit);
+    } else {
+        obtain_interface(worker, unit);
+    }
     input_close(&unit->file);
 }
 
@@ -144,7 +166,7 @@ static uint64_t input_size(const struct unit *unit)
 static void *take_units(void *argument)
 {
     struct work *work = argument;
-    struct worker worker = {.cache = work->program->cache,
+    struct worker worker = {.cache = work->program->cache, .signs = work->program->options.signs_interfaces,
                             .jobs = work->units.count <= FEW_UNITS ? work->jobs : 1};
 
     for (uint32_t i; tasks_take(&work->tasks, &i);) {
@@ -171,7 +193,11 @@ static void complete_units(struct program *program, unsigned jobs, bool in_libra
 
 bool program_load(struct program *program, unsigned jobs, struct error *error)
 {
+    voucher_list vouchers = {0};
+
+    vouchers_open(program, &vouchers);
     complete_units(program, jobs, false);
+    vouchers_close(program, &vouchers);
     FOR_EACH (unit, program->units)
         if (unit->load_error)
             return fail(error, "%s", unit->load_error);

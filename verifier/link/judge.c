@@ -3,7 +3,9 @@
 
 #include "verifier/link/rules-link.h"
 #include "verifier/link/rules.h"
+#include "verifier/link/sealing.h"
 #include "verifier/link/types.h"
+#include "verifier/link/vouchers.h"
 
 #include <string.h>
 
@@ -73,6 +75,7 @@ static void judge_checked_unit(struct judge *judge, struct unit *unit)
 static void count_checked_unit(struct tally *tally, const struct unit *unit)
 {
     tally->objects++;
+    tally->vouched += unit->vouched != NULL;
     tally->functions += unit->interface.functions.count;
     tally->instructions += unit->interface.instruction_count;
     for (unsigned kind = 0; kind < OPEN_CLASS_COUNT; kind++)
@@ -182,6 +185,8 @@ void judge_open(struct judge *judge, struct program *program, struct verdict *ve
 
 void judge_close(struct judge *judge)
 {
+    if (judge->program->sealing)
+        sealing_note_waivers(judge->program->sealing, judge);
     FOR_EACH (relaxation, judge->relaxations)
         ARRAY_FREE(relaxation->selection.items);
     ARRAY_FREE(judge->relaxations);
@@ -237,8 +242,11 @@ void judge_program(struct program *program, struct verdict *verdict)
             count_checked_unit(&verdict->tally, unit);
     if (!program->options.probe) {
         refuse_contracts_of_checked_code(&judge);
+        report_vouchers(&judge);
         enforce_restrictions(&judge);
     }
+    if (program->sealing)
+        sealing_note_program(program->sealing, &judge);
     if (program->options.kind == LINK_FILES) {
         require_some_code(&judge);
         report_needless_relaxations(&judge);

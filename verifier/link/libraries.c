@@ -27,6 +27,19 @@ bool program_has_library(const struct program *program, const char *needed)
     return false;
 }
 
+char *library_candidate(const struct contents *user, const char *folder, const char *needed)
+{
+    static const char *const origins[] = {"$ORIGIN", "${ORIGIN}"};
+
+    if (strchr(needed, '/'))
+        return xstrdup(needed);
+    for (size_t i = 0; i < COUNT_OF(origins); i++)
+        if (strncmp(folder, origins[i], strlen(origins[i])) == 0)
+            return xasprintf("%.*s.%s/%s", (int)(lbasename(user->path) - user->path), user->path,
+                             folder + strlen(origins[i]), needed);
+    return concat(folder, "/", needed, NULL);
+}
+
 static bool is_trusted_by_name(const struct policy *policy, const char *needed)
 {
     const struct unit unit = {.path = (char *)needed};

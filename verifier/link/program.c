@@ -153,6 +153,8 @@ bool program_add(struct program *program, struct source *archive, struct source 
     else
         unit->standing = unit->kind == UNIT_OBJECT ? STANDING_CHECKED : STANDING_REFUSED;
 
+    if (program->sealing && unit->trust && !unit->trust->sha256.text)
+        crypto_hash_sha256(unit->sha256, source->input.bytes, source->input.size);
     if (unit_wants_check(program, unit))
         unit->file = input_share(&source->input);
     else if (unit->kind == UNIT_OBJECT)
@@ -200,8 +202,7 @@ static bool add_archive(struct program *program, struct source *source, struct e
     return added;
 }
 
-/* Closes the source. */
-static bool add_source(struct program *program, struct source *source, struct error *error)
+bool program_add_source(struct program *program, struct source *source, struct error *error)
 {
     bool added;
 
@@ -220,7 +221,7 @@ bool program_add_file(struct program *program, const char *path, struct error *e
 {
     struct source source;
 
-    return source_open(&source, path, error) && add_source(program, &source, error);
+    return source_open(&source, path, error) && program_add_source(program, &source, error);
 }
 
 struct named_file {
@@ -277,7 +278,7 @@ void program_load_files(struct program *program, char *const *paths, unsigned jo
     run_workers(&opening.tasks, count < FILES_WORTH_THREADS ? 1 : jobs, open_files, &opening);
     for (struct named_file *file = files; file < files + count; file++) {
         file->units.first = program->units.count;
-        if (!file->problem && !add_source(program, &file->source, &error))
+        if (!file->problem && !program_add_source(program, &file->source, &error))
             file->problem = xstrdup(error.text);
         file->units.count = program->units.count - file->units.first;
     }
@@ -309,6 +310,7 @@ void program_free(struct program *program)
         free(unit->member);
         free(unit->thin_path);
         free(unit->remark);
+        free(unit->unvouched);
         free(unit->load_error);
         input_close(&unit->file);
         ARRAY_FREE(unit->link_open);

@@ -40,6 +40,11 @@ struct unit {
     void *entry; /* from the cache: it holds the arrays of those two, and perhaps the object's */
     bool unreadable; /* the checker gave up */
 
+    uint8_t sha256[32]; /* of its file, if a seal or a signed interface needs it */
+    const struct voucher *voucher; /* only while it is being loaded */
+    const struct statement *vouched; /* the `accept interfaces` that spared it the checker, or NULL */
+    char *unvouched; /* why the signed interfaces beside it did not, or NULL */
+
     struct contents *contents;     /* of a library that has a manifest, or NULL */
     const struct contents *within; /* of the library that this object is part of, or NULL */
 
@@ -62,6 +67,7 @@ struct link_options {
     enum link_kind kind;
     bool probe;        /* a build system's question to the toolchain */
     bool binds_now;    /* -z now */
+    bool signs_interfaces; /* so it takes none on trust */
     name_list exports; /* of the linked file */
     name_list entries; /* symbols that the loader runs */
     name_list wrapped;
@@ -74,6 +80,7 @@ struct program {
     struct link_options options;
     struct toolchain *toolchain; /* NULL for LINK_ONE_UNIT */
     struct store *cache;         /* of interfaces, or NULL */
+    struct sealing *sealing; /* NULL unless the output is to be sealed */
     ARRAY(struct unit) units;    /* in the order in which the linker loads them */
 };
 
@@ -99,6 +106,8 @@ bool program_add_member(struct program *program, struct source *archive,
 
 /* Adds an object, a shared library, or every member of an archive. */
 bool program_add_file(struct program *program, const char *path, struct error *error);
+/* Likewise, and closes the source. */
+bool program_add_source(struct program *program, struct source *source, struct error *error);
 
 /* Reads and checks the objects that were left unread, on up to `jobs` threads; 0 is one for each
    processor. It fails only for one that cannot be read. */
@@ -126,6 +135,10 @@ bool unit_matches(const struct unit *unit, const char *glob);
 /* Whether a DT_NEEDED entry with this name means the unit, or any of the program's. */
 bool library_answers_to(const struct unit *unit, const char *needed);
 bool program_has_library(const struct program *program, const char *needed);
+
+/* Where a library that `user` needs would lie in a folder of a search path, which may start with
+   $ORIGIN. The caller frees it. */
+char *library_candidate(const struct contents *user, const char *folder, const char *needed);
 
 /* Empties the unit, and makes it STANDING_UNUSED. */
 void unit_drop(struct unit *unit);

@@ -12,6 +12,7 @@ void soften_findings(struct verdict *verdict, const struct statement *statement,
         if (finding->severity == SEVERITY_WARNING || finding_is_named(finding->kind, "policy"))
             continue;
         finding->severity = SEVERITY_WARNING;
+        finding->warn = warn;
         verdict->tally.warned++;
         finding_note(finding, NOWHERE, "this is only a warning%s%s, because \"%s\" (%s:%u)",
                      warn->until.text ? " until " : "", warn->until.text ? warn->until.text : "",

@@ -23,6 +23,7 @@ struct finding {
     struct site site;
     struct policy_place place; /* instead of the site, for a finding about the policy */
     ARRAY(struct note) notes;
+    const struct policy_block *warn; /* the block that made it only a warning, or NULL */
     uint32_t repeats; /* further sites with the same cause */
 };
 
@@ -31,6 +32,7 @@ struct tally {
     uint64_t proved[OPEN_CLASS_COUNT], open[OPEN_CLASS_COUNT];
     uint64_t linked; /* obligations that another checked unit, or the same, discharged */
     uint64_t toolchain_inputs, toolchain_uses, trusted_inputs, trusted_uses;
+    uint64_t vouched; /* objects whose signed interfaces stood in for the checker */
     uint64_t waived, warned;
 };
 

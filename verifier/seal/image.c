@@ -35,21 +35,20 @@ static bool read_header(struct cursor file, Elf64_Ehdr *header)
            memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-struct cursor seal_find_section(struct cursor file, const char *name)
+uint64_t seal_find_header(struct cursor file, const char *name)
 {
-    const struct cursor none = {.failed = true};
     Elf64_Shdr first, names, section;
     Elf64_Ehdr header;
 
     if (!read_header(file, &header) || !header.e_shoff ||
         !copy_part(file, header.e_shoff, &first, sizeof first))
-        return none;
+        return 0;
 
     uint64_t count = header.e_shnum ? header.e_shnum : first.sh_size;
     uint64_t names_index = header.e_shstrndx == SHN_XINDEX ? first.sh_link : header.e_shstrndx;
     if (!copy_part(file, header.e_shoff + names_index * sizeof names, &names, sizeof names) ||
         count > cursor_left(&file) / sizeof section)
-        return none;
+        return 0;
 
     struct cursor strings = part_of(file, names.sh_offset, names.sh_size);
     while (count-- &&
@@ -58,9 +57,19 @@ struct cursor seal_find_section(struct cursor file, const char *name)
 
         if (section.sh_type == SHT_PROGBITS && section.sh_size && !found.failed &&
             memcmp(found.next, name, cursor_left(&found)) == 0)
-            return part_of(file, section.sh_offset, section.sh_size);
+            return header.e_shoff + count * sizeof section;
     }
-    return none;
+    return 0;
+}
+
+struct cursor seal_find_section(struct cursor file, const char *name)
+{
+    uint64_t offset = seal_find_header(file, name);
+    Elf64_Shdr section;
+
+    return offset && copy_part(file, offset, &section, sizeof section)
+               ? part_of(file, section.sh_offset, section.sh_size)
+               : (struct cursor){.failed = true};
 }
 
 static Elf64_Phdr segment_at(const struct image *image, unsigned index)

@@ -5,21 +5,31 @@
 #include <sodium.h>
 #include <string.h>
 
+static const struct {
+    const char *text;
+    enum finding_kind finding;
+} statuses[] = {
+    [SEAL_VALID] = {"its seal is valid", FINDING_KIND_COUNT},
+    [SEAL_MISSING] = {"it has no seal", FINDING_SEAL_MISSING},
+    [SEAL_MALFORMED] = {"its seal is malformed", FINDING_SEAL_MALFORMED},
+    [SEAL_TOO_NEW] = {"its seal needs a newer certify", FINDING_SEAL_MALFORMED},
+    [SEAL_OTHER_KEY] = {"it was sealed with a key that is not trusted", FINDING_SEAL_KEY},
+    [SEAL_FORGED] = {"its seal does not match its signature", FINDING_SEAL_CHANGED},
+    [SEAL_CHANGED_IMAGE] = {"its loaded bytes have changed since it was sealed",
+                            FINDING_SEAL_CHANGED},
+    [SEAL_CHANGED_MANIFEST] = {"its manifest has changed since it was sealed",
+                               FINDING_SEAL_CHANGED},
+    [SEAL_OTHER_POLICY] = {"it was sealed under another policy", FINDING_SEAL_POLICY},
+    [SEAL_EXPIRED] = {"its seal has expired", FINDING_SEAL_EXPIRED}};
+
 const char *seal_status_text(enum seal_status status)
 {
-    static const char *const texts[] = {
-        [SEAL_VALID] = "its seal is valid",
-        [SEAL_MISSING] = "it has no seal",
-        [SEAL_MALFORMED] = "its seal is malformed",
-        [SEAL_TOO_NEW] = "its seal needs a newer certify",
-        [SEAL_OTHER_KEY] = "it was sealed with a key that is not trusted",
-        [SEAL_FORGED] = "its seal does not match its signature",
-        [SEAL_CHANGED_IMAGE] = "its loaded bytes have changed since it was sealed",
-        [SEAL_CHANGED_MANIFEST] = "its manifest has changed since it was sealed",
-        [SEAL_OTHER_POLICY] = "it was sealed under another policy",
-        [SEAL_EXPIRED] = "its seal has expired"};
+    return statuses[status].text;
+}
 
-    return texts[status];
+enum finding_kind seal_finding(enum seal_status status)
+{
+    return statuses[status].finding;
 }
 
 static struct cursor take_record(struct cursor *records, unsigned *tag)
@@ -141,15 +151,22 @@ enum seal_status seal_verify(struct cursor file, const struct public_key *keys, 
     return status;
 }
 
-enum seal_status seal_check_manifest(const struct seal *seal, struct cursor file)
+bool seal_digest_manifest(struct cursor file, uint8_t digest[SEAL_DIGEST_SIZE])
 {
     struct cursor manifest = seal_find_section(file, MANIFEST_SECTION);
-    uint8_t digest[SEAL_DIGEST_SIZE];
 
-    if (manifest.failed || !seal->manifest)
-        return manifest.failed && !seal->manifest ? SEAL_VALID : SEAL_CHANGED_MANIFEST;
-    crypto_generichash(digest, sizeof digest, manifest.next, cursor_left(&manifest), NULL, 0);
-    return memcmp(digest, seal->manifest, sizeof digest) == 0 ? SEAL_VALID : SEAL_CHANGED_MANIFEST;
+    return !manifest.failed && crypto_generichash(digest, SEAL_DIGEST_SIZE, manifest.next,
+                                                  cursor_left(&manifest), NULL, 0) == 0;
+}
+
+enum seal_status seal_check_manifest(const struct seal *seal, struct cursor file)
+{
+    uint8_t digest[SEAL_DIGEST_SIZE];
+    bool same = seal_digest_manifest(file, digest)
+                    ? seal->manifest && memcmp(digest, seal->manifest, sizeof digest) == 0
+                    : !seal->manifest;
+
+    return same ? SEAL_VALID : SEAL_CHANGED_MANIFEST;
 }
 
 bool seal_has_expired(const struct seal *seal, const char *today)

@@ -4,6 +4,7 @@
 #ifndef CERTIFY_SEAL_SEAL_H
 #define CERTIFY_SEAL_SEAL_H
 
+#include "verifier/base/findings.h"
 #include "verifier/object/cursor.h"
 
 #define SEAL_SECTION ".certify.seal"
@@ -18,6 +19,9 @@ enum {
 
 /* A reader skips an unknown record if its tag has this bit, and otherwise refuses the seal. */
 #define SEAL_OPTIONAL 0x8000
+
+/* Among the capabilities: it reaches code that the verifier did not see, which may do anything. */
+#define SEAL_UNKNOWN_CAPABILITY "unknown"
 
 enum seal_tag {
     /* Bytes, once each. */
@@ -78,6 +82,7 @@ enum seal_status {
 
 /* A clause about a file: "it has no seal". */
 const char *seal_status_text(enum seal_status status);
+enum finding_kind seal_finding(enum seal_status status);
 
 /* Parses a seal, and believes nothing yet. */
 enum seal_status seal_read(struct cursor bytes, struct seal *seal);
@@ -90,6 +95,8 @@ enum seal_status seal_check_signature(const struct seal *seal, const struct publ
 enum seal_status seal_verify(struct cursor file, const struct public_key *keys, size_t key_count,
                              struct seal *seal);
 
+/* False if the file has none. */
+bool seal_digest_manifest(struct cursor file, uint8_t digest[SEAL_DIGEST_SIZE]);
 enum seal_status seal_check_manifest(const struct seal *seal, struct cursor file);
 
 /* `today` is in the form of `until`. */
@@ -107,6 +114,8 @@ bool seal_parse_key(struct cursor text, const char *label, uint8_t key[SEAL_KEY_
 
 /* The last unloaded section with this name. The cursor has failed if there is none. */
 struct cursor seal_find_section(struct cursor file, const char *name);
+/* The offset of its header, or 0. */
+uint64_t seal_find_header(struct cursor file, const char *name);
 
 enum {
     SEAL_SEGMENT_LIMIT = 256
