@@ -26,6 +26,10 @@ enum channel {
     CHANNEL_COUNT
 };
 
+enum {
+    STEADY_DESCRIPTOR = 100
+};
+
 static const struct stage *volatile open_stage;
 static volatile pid_t running_linker;
 static int folder_lock = -1, nameless_file = -1;
@@ -114,19 +118,19 @@ static bool write_text(const char *path, const struct text *text, struct error *
     return false;
 }
 
-/* Makes what ld wrote about the staged file speak of the output. */
-static void unstage(const struct stage *stage, struct text *text)
+static void replace_all(struct text *text, const char *part, const char *replacement)
 {
-    const char *hidden = lbasename(stage->folder), *rest = text->bytes;
-    size_t length = strlen(hidden);
-    char *end = text->bytes;
+    char *old = text->bytes;
+    const char *rest = old, *end = old + text->size;
+    FILE *stream = strstr(old, part) ? open_memstream(&text->bytes, &text->size) : NULL;
 
-    for (const char *found; (found = strstr(rest, hidden)) && found[length] == '/';) {
-        end = (char *)memmove(end, rest, found - rest) + (found - rest);
-        rest = found + length + 1;
-    }
-    memmove(end, rest, text->bytes + text->size + 1 - rest);
-    text->size -= rest - end;
+    if (!stream)
+        return;
+    for (const char *found; (found = strstr(rest, part)); rest = found + strlen(part))
+        fprintf(stream, "%.*s%s", (int)(found - rest), rest, replacement);
+    fwrite(rest, 1, end - rest, stream);
+    fclose(stream);
+    free(old);
 }
 
 /* ld would put the output's path in place of a percent sign, or its name after a folder. */
@@ -229,30 +233,35 @@ static bool run_linker(char **line, int output, int messages, bool *linked, stru
     return true;
 }
 
-static void remove_all(struct text *text, const char *part)
-{
-    size_t length = strlen(part);
-
-    for (char *found = text->bytes; (found = strstr(found, part)); text->size -= length)
-        memmove(found, found + length, text->bytes + text->size + 1 - found - length);
-}
-
 /* mold takes the response file for an input. */
 static void hide_response_file(struct text *dependencies, int descriptor)
 {
     char *target = xasprintf("\n/proc/self/fd/%d:\n", descriptor);
     char *prerequisite = xasprintf(" /proc/self/fd/%d", descriptor);
 
-    remove_all(dependencies, target);
-    remove_all(dependencies, prerequisite);
+    replace_all(dependencies, target, "");
+    replace_all(dependencies, prerequisite, "");
     free(target);
     free(prerequisite);
+}
+
+/* All linkers but ld.bfd write the output's whole path into a library that has no soname, so that
+   must be the same each time. Yields the path, and a descriptor that it depends on, or -1. */
+static char *steady_path(const struct stage *stage, const struct linker *linker, int *descriptor)
+{
+    int folder = linker->trace_prefix ? open(stage->folder, O_PATH | O_CLOEXEC) : -1;
+
+    *descriptor = folder < 0 ? -1 : fcntl(folder, F_DUPFD, STEADY_DESCRIPTOR);
+    if (folder >= 0)
+        close(folder);
+    return *descriptor < 0 ? xstrdup(stage->file)
+                           : xasprintf("/proc/self/fd/%d/%s", *descriptor, lbasename(stage->file));
 }
 
 bool stage_link(struct stage *stage, const struct link_request *request, struct error *error)
 {
     const struct linker *linker = request->linker;
-    int channels[CHANNEL_COUNT];
+    int channels[CHANNEL_COUNT], folder;
     ARRAY(char *) line = {0};
 
     for (unsigned i = 0; i < CHANNEL_COUNT; i++)
@@ -261,8 +270,9 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
     if (!write_arguments(channels[CHANNEL_ARGUMENTS], request->arguments, request->count))
         return fail(error, "cannot pass the arguments on: %s", strerror(errno));
 
+    char *given = steady_path(stage, linker, &folder);
     *ARRAY_PUSH(line) = xstrdup(request->program);
-    *ARRAY_PUSH(line) = concat("--output=", stage->file, NULL);
+    *ARRAY_PUSH(line) = concat("--output=", given, NULL);
     if (linker->trace_prefix) {
         *ARRAY_PUSH(line) = xstrdup("--trace");
     } else {
@@ -288,6 +298,8 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
         run_linker(line.items, linker->trace_prefix ? channels[CHANNEL_PRINTED] : STDOUT_FILENO,
                    channels[CHANNEL_MESSAGES], &stage->linked, error);
     freeargv(line.items);
+    if (folder >= 0)
+        close(folder);
 
     int map = linker->map_needs_folder ? open(stage->map_file, O_RDONLY | O_CLOEXEC) : -1;
     if (map >= 0) {
@@ -299,12 +311,15 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
         !read_text(channels[CHANNEL_PRINTED], &stage->printed) ||
         !read_text(channels[CHANNEL_LOADS], &stage->loads) ||
         !read_text(channels[CHANNEL_MAP], &stage->map) ||
-        !read_text(channels[CHANNEL_DEPENDENCIES], &stage->dependencies))
+        !read_text(channels[CHANNEL_DEPENDENCIES], &stage->dependencies)) {
+        free(given);
         return fail(error, "cannot read what %s loaded: %s", request->program, strerror(errno));
+    }
     hide_response_file(&stage->dependencies, channels[CHANNEL_ARGUMENTS]);
-    unstage(stage, &stage->messages);
-    unstage(stage, &stage->dependencies);
-    unstage(stage, &stage->map);
+    replace_all(&stage->messages, given, stage->output);
+    replace_all(&stage->dependencies, given, stage->output);
+    replace_all(&stage->map, given, stage->output);
+    free(given);
     return ran;
 }
 
