@@ -5,6 +5,11 @@
 #include <string.h>
 #include <zstd.h>
 
+enum {
+    STRIDE = 64,
+    COMPRESSION_LEVEL = 1 /* the default saves a tenth of the size, and takes twice as long */
+};
+
 struct manifest_writer {
     ARRAY(uint8_t) bytes;
     const struct linked_file *library;
@@ -87,21 +92,29 @@ static void write_relocations(struct manifest_writer *writer, const struct secti
     }
 }
 
+/* Moves `at` on to the next byte that differs, if there is one. */
+static bool next_difference(const uint8_t *bytes, const struct section *section, uint32_t *at)
+{
+    while (section->size - *at >= STRIDE && memcmp(bytes + *at, section->bytes + *at, STRIDE) == 0)
+        *at += STRIDE;
+    while (*at < section->size && bytes[*at] == section->bytes[*at])
+        ++*at;
+    return *at < section->size;
+}
+
 static void write_patches(struct manifest_writer *writer, const struct section *section,
                           uint64_t address)
 {
     uint8_t *recovered = section_recover(writer->library, section, address);
     uint32_t count = 0;
 
-    for (uint32_t at = 0; at < section->size; at++)
-        count += recovered[at] != section->bytes[at];
+    for (uint32_t at = 0; next_difference(recovered, section, &at); at++)
+        count++;
     write_number(writer, count);
-    for (uint32_t at = 0, next = 0; count && at < section->size; at++) {
-        if (recovered[at] == section->bytes[at])
-            continue;
+    for (uint32_t at = 0, next = 0; count && next_difference(recovered, section, &at);
+         next = ++at) {
         write_number(writer, at - next);
         write_bytes(writer, &section->bytes[at], 1);
-        next = at + 1;
     }
     free(recovered);
 }
@@ -189,8 +202,8 @@ uint8_t *manifest_write(const struct manifest *manifest, const struct linked_fil
     size_t bound = ZSTD_compressBound(writer.bytes.count);
     uint8_t *packed = xmalloc(1 + bound);
     packed[0] = MANIFEST_VERSION;
-    *size = ZSTD_compress(packed + 1, bound, writer.bytes.items, writer.bytes.count,
-                          ZSTD_CLEVEL_DEFAULT);
+    *size =
+        ZSTD_compress(packed + 1, bound, writer.bytes.items, writer.bytes.count, COMPRESSION_LEVEL);
     if (ZSTD_isError(*size))
         xmalloc_failed(bound);
     ++*size;

@@ -289,8 +289,12 @@ void types_free(struct type_table *table)
 
 const struct declaration *types_find(const struct type_table *table, uint32_t symbol)
 {
+    const struct declaration *likely = types_likely(table, symbol);
     uint32_t low = 0, high = table->declarations.count;
 
+    if (likely && likely->symbol == symbol &&
+        (likely == table->declarations.items || likely[-1].symbol != symbol))
+        return likely;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
 

@@ -67,6 +67,15 @@ struct type_table {
 bool types_read(const struct object *object, struct type_table *table, struct error *error);
 void types_free(struct type_table *table);
 
+/* Where the symbol's declaration is if each global has one; or NULL. */
+static inline const struct declaration *types_likely(const struct type_table *table,
+                                                     uint32_t symbol)
+{
+    uint32_t index = table->declarations.count ? symbol - table->declarations.items->symbol : 0;
+
+    return index < table->declarations.count ? &table->declarations.items[index] : NULL;
+}
+
 /* The symbol's first declaration, or NULL. */
 const struct declaration *types_find(const struct type_table *table, uint32_t symbol);
 

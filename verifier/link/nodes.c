@@ -98,17 +98,9 @@ uint32_t function_node(const struct nodes *nodes, const struct unit *unit, uint3
 static bool function_starts_between(const struct unit *unit, struct position after,
                                     struct position until)
 {
-    const struct checked_function *functions = unit->interface.functions.items;
-    uint32_t low = 0;
+    const struct checked_function *last = LAST_STARTING_BY(unit->interface.functions, until);
 
-    for (uint32_t high = unit->interface.functions.count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (position_compare(functions[middle].entry, until) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && position_compare(functions[low - 1].entry, after) > 0;
+    return last && position_compare(last->entry, after) > 0;
 }
 
 uint32_t node_at(struct nodes *nodes, const struct unit *unit, struct position at)

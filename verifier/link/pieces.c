@@ -81,14 +81,7 @@ void cut_pieces(const struct unit *unit, piece_list *pieces)
 
 uint32_t piece_at(const piece_list *pieces, struct position at)
 {
-    uint32_t low = 0;
+    const struct piece *piece = LAST_STARTING_BY(*pieces, at);
 
-    for (uint32_t high = pieces->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (position_compare(pieces->items[middle].start, at) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && pieces->items[low - 1].start.section == at.section ? low - 1 : NO_INDEX;
+    return piece && piece->start.section == at.section ? piece - pieces->items : NO_INDEX;
 }

@@ -85,9 +85,6 @@ void unwind_set_initial_row(struct unwind_frames *frames, struct common_entry *c
 bool unwind_read_landings(const struct object *object, const struct frame_entry *entry,
                           struct position handlers, uint64_t *budget, struct unwind_table *table);
 
-/* The last item that starts at or before `at`, or NULL. Each item begins with its position. */
-const void *last_starting_by(const void *items, size_t count, size_t size, struct position at);
-
 static inline bool range_covers(struct position start, uint32_t length, struct position at)
 {
     return at.section == start.section && at.offset >= start.offset &&

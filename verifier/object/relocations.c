@@ -148,17 +148,13 @@ bool relocations_read(const struct object_storage *storage, const Elf64_Shdr *ta
 
 uint32_t section_relocations_from(const struct section *section, uint32_t offset)
 {
-    uint32_t low = 0, high = section->relocations.count;
+    const struct relocation *all = section->relocations.items;
+    uint32_t first = 0, count = section->relocations.count;
 
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-
-        if (section->relocations.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    /* With no branch to mispredict. */
+    for (; count > 1; count -= count / 2)
+        first += all[first + count / 2].offset < offset ? count / 2 : 0;
+    return first + (count && all[first].offset < offset);
 }
 
 const struct relocation *section_relocation_at(const struct section *section, uint32_t offset)

@@ -275,17 +275,3 @@ void unwind_free(struct unwind_table *table)
     ARRAY_FREE(frames->current_rows.timed);
     free(frames);
 }
-
-const void *last_starting_by(const void *items, size_t count, size_t size, struct position at)
-{
-    const char *last = items;
-
-    if (count == 0 || position_order(last, &at) > 0)
-        return NULL;
-    for (; count > 1; count -= count / 2) {
-        const char *middle = last + count / 2 * size;
-
-        last = position_order(middle, &at) <= 0 ? middle : last;
-    }
-    return last;
-}
