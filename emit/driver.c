@@ -89,3 +89,8 @@ bool driver_saves_temporaries(void)
 {
     return driver_has_option("-save-temps");
 }
+
+bool driver_is_in_link(void)
+{
+    return has_exact_option("-fltrans") || driver_has_option("-fresolution=");
+}

@@ -27,4 +27,7 @@ char *driver_output_name(const char *source);
 /* Whether the unit's intermediate files are to be kept. */
 bool driver_saves_temporaries(void);
 
+/* Whether it compiles bytecode for a link, whose gate reports the findings. */
+bool driver_is_in_link(void);
+
 #endif

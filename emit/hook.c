@@ -122,14 +122,14 @@ static bool needs_certificate(const struct object *object)
         if (strcmp(section->name, CERTIFICATE_SECTION) == 0 ||
             strcmp(section->name, TYPES_SECTION) == 0)
             return false;
-    return !object->lto_bytecode;
+    return true;
 }
 
 /* What cannot be read, such as code for another processor, is left for the gate to explain. */
 static enum exit_status certify_output(const struct request *request, char *facts)
 {
     struct producer producer = {.origin = facts ? ORIGIN_COMPILED : ORIGIN_ASSEMBLED,
-                                .quiet = request->quiet};
+                                .quiet = request->quiet || driver_is_in_link()};
     enum exit_status status = STATUS_ACCEPTED;
     struct object object = {0};
     struct error ignored;

@@ -262,6 +262,7 @@ int run_unit(int argc, char **argv)
     unit.name = driver_output_name(unit.source ? unit.source : argv[optind + 1]);
     unit.producer.probe_names[0] = unit.source;
     unit.producer.probe_names[1] = driver_output();
+    unit.producer.quiet |= driver_is_in_link();
     unit.producer.enforce = unit.producer.policy_path != NULL;
 
     enum exit_status status =

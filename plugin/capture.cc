@@ -27,10 +27,11 @@ static bool makes_precompiled_header(void)
     return false;
 }
 
-/* Under -flto the code that counts is made at the link. */
+/* A slim object has only bytecode, which the link compiles. */
 static bool makes_final_code(void)
 {
-    return TARGET_LP64 && !flag_generate_lto && !makes_precompiled_header();
+    return TARGET_LP64 && (!flag_generate_lto || flag_fat_lto_objects) &&
+           !makes_precompiled_header();
 }
 
 /* Only certify-emit can fail the compile, and markers would shift the lines of errors in asm. */

@@ -53,9 +53,14 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version)
     require_version(version);
 
     const char *policy = read_arguments(plugin);
+    bool is_optimizer = strcmp(lang_hooks.name, "GNU GIMPLE") == 0;
 
+    /* Only the gate knows which objects the optimizer's code came from, so the policy is left to
+     * it. */
+    if (is_optimizer)
+        policy = NULL;
     /* The assembler hook certifies other languages, from their code alone. */
-    if (lang_GNU_C()) {
+    if (lang_GNU_C() || is_optimizer) {
         passes_register(plugin->base_name);
         capture_install();
     }
