@@ -4,7 +4,9 @@
 #include "verifier/cache/store.h"
 #include "verifier/cli/ld-aliases.h"
 #include "verifier/cli/ld-inputs.h"
+#include "verifier/cli/ld-lto.h"
 #include "verifier/cli/ld-output.h"
+#include "verifier/cli/lto-shim.h"
 #include "verifier/cli/report.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/rollout.h"
@@ -152,21 +154,29 @@ static bool run_link(const struct ld_command *command, struct stage *stage, bool
                                    .wants_map =
                                        command->map || !is_partial || command->linker->trace_prefix,
                                    .guards_stack = !stack_may_run && !is_partial};
-    bool ran = link_despite_aliases(command, stage, &request, error);
+    bool ran =
+        link_despite_aliases(command, stage, &request, error) && lto_read(command, stage, error);
 
     free(plugin);
     return ran;
 }
 
 /* The audit then refuses the stack, unless the policy waives that. */
-static bool grant_executable_stack(const struct program *program, const struct ld_command *command,
+static bool grant_executable_stack(struct program *program, const struct ld_command *command,
                                    struct stage *stage, struct error *error)
 {
+    bool is_wanted = false;
+
     FOR_EACH (unit, program->units)
-        if (unit->object.executable_stack && !unit->within && command->link.kind != LINK_PARTIAL)
-            return run_link(command, stage, true, error) &&
-                   (stage->linked || fail(error, "%s", stage->messages.bytes));
-    return true;
+        is_wanted |= unit->object.executable_stack && !unit->within;
+    if (!is_wanted || command->link.kind == LINK_PARTIAL)
+        return true;
+    input_restore_resources();
+
+    bool ran = run_link(command, stage, true, error);
+    input_limit_resources();
+    lto_follow_relink(command->lto, program);
+    return ran && (stage->linked || fail(error, "%s", stage->messages.bytes));
 }
 
 /* A probe only asks whether a library is there. The link that then uses it is judged in full. */
@@ -226,7 +236,23 @@ static int refuse_option(const struct ld_command *command)
                     command->unauditable);
 }
 
-/* An input that the gate cannot use is why ld failed, if it did, and is the clearer message. */
+/* An input that the gate cannot use is why ld failed, and is the clearer message. Bytecode is
+   one only if the linker could not compile it. */
+static int explain_failure(struct program *program, const struct ld_command *command,
+                           const struct stage *stage)
+{
+    enum exit_status status;
+    struct error error;
+
+    if (!lto_was_tried(command->lto, &status) &&
+        !(load_linked_inputs(program, command, stage, &error) &&
+          named_objects_load(program, command, &error)) &&
+        !(command->lto && strstr(error.text, NO_MACHINE_CODE)))
+        return complain("%s", error.text);
+    fwrite(stage->messages.bytes, 1, stage->messages.size, stderr);
+    return status;
+}
+
 static int link_and_judge(struct program *program, const struct ld_command *command,
                           struct stage *stage)
 {
@@ -240,12 +266,11 @@ static int link_and_judge(struct program *program, const struct ld_command *comm
     if (command->cross_references && !command->map && ran)
         stage_print_cross_references(stage);
     if (!ran || (command->map && !stage_write_map(stage, command->map, &error)) ||
-        !load_linked_inputs(program, command, stage, &error) ||
-        (!stage->linked && !named_objects_load(program, command, &error)))
+        (stage->linked && !load_linked_inputs(program, command, stage, &error)))
         return complain("%s", error.text);
-    fwrite(stage->messages.bytes, 1, stage->messages.size, stderr);
     if (!stage->linked)
-        return STATUS_BAD_INPUT;
+        return explain_failure(program, command, stage);
+    fwrite(stage->messages.bytes, 1, stage->messages.size, stderr);
 
     int status = judge_link(program, command, stage);
     if (status == STATUS_ACCEPTED && !stage_publish(stage, command->dependency_file, &error))
@@ -289,6 +314,7 @@ static int run_gate(const struct ld_command *command, const struct policy *polic
 int main(int argc, char **argv)
 {
     bool by_own_name = strcmp(program_invocation_short_name, "real-ld") != 0;
+    bool is_shim = strcmp(program_invocation_short_name, SHIM_NAME) == 0;
     struct ld_command command;
     struct policy policy = {0};
     struct error error;
@@ -296,6 +322,9 @@ int main(int argc, char **argv)
 
     setvbuf(stderr, NULL, _IOLBF, 0);
     program_invocation_short_name = "certify-ld";
+    if (is_shim)
+        return run_shim(argc, argv);
+
     bool understood = ld_command_parse(&command, argc, argv, &error);
     policy.output = command.output;
     if (command.query)
@@ -306,11 +335,13 @@ int main(int argc, char **argv)
         status = understood
                      ? ask_linker(command.program, command.arguments.items, command.arguments.count)
                      : complain("%s", error.text);
-    else if (!remove_old_output(&command, &error) || !understood)
+    else if (!remove_old_output(&command, &error) || !understood ||
+             !lto_open(&command, argv, &error))
         complain("%s", error.text);
     else if (load_policy(&policy, LIBRARY_FROM_BIN, chosen_policy(command.policy)))
         status = run_gate(&command, &policy);
     policy_free(&policy);
+    lto_close(command.lto);
     ld_command_free(&command);
     return status;
 }

@@ -114,7 +114,8 @@ static bool take_option(struct parser *parser, enum ld_role role, const char *na
         return !is_address(value) || strcmp(value, "0") == 0 ||
                fail(parser->error, "the entry point must be a function, not the address %s", value);
     case ROLE_PLUGIN:
-        /* GCC names its own on every line. Without it, LTO objects reach the gate as they are. */
+        /* GCC names its own on every line, and the gate uses its own copy instead. */
+        command->offers_lto = true;
         return strcmp(lbasename(value), "liblto_plugin.so") == 0 ||
                fail(parser->error, "the linker plugin %s is not supported: it could add code",
                     value);
@@ -175,6 +176,8 @@ static void take_setting(struct parser *parser, enum ld_role role, const char *n
         command->prints_removed_sections = true;
     else if (role == ROLE_SYMBOL_LIST)
         *ARRAY_PUSH(command->symbol_lists) = value;
+    else if (role == ROLE_PLUGIN_OPTION)
+        *ARRAY_PUSH(command->plugin_options) = value;
     else if (role == ROLE_WRAP)
         *ARRAY_PUSH(command->link.wrapped) = value;
     else if (role == ROLE_RELOCATABLE)
@@ -341,6 +344,7 @@ void ld_command_free(struct ld_command *command)
     ARRAY_FREE(command->raw_files);
     ARRAY_FREE(command->symbol_lists);
     ARRAY_FREE(command->folders);
+    ARRAY_FREE(command->plugin_options);
     ARRAY_FREE(command->link.entries);
     ARRAY_FREE(command->link.wrapped);
     ARRAY_FREE(command->link.assignments);

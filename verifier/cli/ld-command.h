@@ -24,6 +24,10 @@ struct ld_command {
     name_list folders;      /* of -L, -rpath and -rpath-link */
     struct link_options link;
 
+    bool offers_lto; /* the line names GCC's linker plugin */
+    name_list plugin_options;
+    struct lto *lto; /* see ld-lto.h */
+
     char **expanded;     /* the line with its response files read, if it has any */
     ARRAY(char *) texts; /* made while reading */
 };

@@ -1,8 +1,10 @@
 #include "verifier/cli/ld-inputs.h"
 
+#include "verifier/cli/ld-lto.h"
 #include "verifier/cli/ld-plugin/record.h"
 #include "verifier/cli/ld-trace.h"
 #include "verifier/link/contents.h"
+#include "verifier/link/merged.h"
 #include "verifier/link/script.h"
 #include "verifier/link/toolchain.h"
 
@@ -118,7 +120,8 @@ static bool note_dependencies(struct loader *loader, const char *rule)
         char *path = xstrndup(at, end - at);
         if (linker->escapes_paths)
             unescape(path);
-        noted = (linker->trace_prefix && access(path, F_OK) != 0) || note_file(loader, path);
+        noted = lto_made(loader->command->lto, path) ||
+                (linker->trace_prefix && access(path, F_OK) != 0) || note_file(loader, path);
         free(path);
     }
     return noted;
@@ -172,6 +175,8 @@ static bool load(struct loader *loader, struct file *file, const struct load_rec
         file->raw_uses--;
         return true;
     }
+    if (lto_compiled(loader->command->lto, file->path, record->offset))
+        return true;
     for (uint32_t i = file->first_member; file->thin && i < file->thin->archive.members.count;
          i++) {
         const struct member *member = &file->thin->archive.members.items[i];
@@ -323,7 +328,8 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
     FOR_EACH (name, command->raw_files)
         file_named(&loader, *name)->raw_uses++;
 
-    bool loaded = note_dependencies(&loader, stage->dependencies.bytes);
+    bool loaded = lto_add_units(command->lto, program, error) &&
+                  note_dependencies(&loader, stage->dependencies.bytes);
     if (loaded && command->linker->trace_prefix)
         loaded = load_traced_inputs(program, command, stage, error);
     else if (loaded && stage->linked && loader.read.count == 0)
@@ -336,6 +342,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
     return loaded && program_load(program, 0, error) &&
+           lto_is_not_deferred(command, program, error) &&
            (!stage->linked || drop_searched_members(program, command, error));
 }
 
@@ -380,7 +387,7 @@ bool inputs_unchanged(const struct program *program, const struct ld_command *co
     const char *path;
 
     FOR_EACH (unit, program->units)
-        if (command->linker->trace_prefix && !unit->within &&
+        if (command->linker->trace_prefix && !unit->within && !unit_is_merged(unit) &&
             unit->standing != STANDING_TOOLCHAIN && changed_since(unit->path, stage->started))
             return fail(error, "%s changed during the link", unit->path);
     for (size_t at = 0; (path = next_record(&stage->loads, &at, &record));)

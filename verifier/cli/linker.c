@@ -26,6 +26,7 @@ static const struct linker linkers[] = {
      .program = "ld.lld",
      .short_options = "-:b:de:Ef:F:gh:I:l:L:m:MnNo:O:qrR:sStT:u:vVxXy:z:()",
      .own_options = lld_options,
+     .lacks_plugins = true,
      .trace_prefix = "",
      .escapes_paths = true,
      .map_format = MAP_COLUMNS,

@@ -15,6 +15,7 @@ struct linker {
     const char *program;
     const char *short_options;
     const struct option *own_options; /* these go before ld_long_options */
+    bool lacks_plugins;               /* so it cannot link GCC's bytecode */
     const char *extra_option;         /* given on every link, or NULL */
 
     /* How it says what it loaded: by --trace, whose lines start so; or, if NULL, to a plugin. */

@@ -1,6 +1,7 @@
 /* The default policy, and the order in which a program is judged. */
 #include "verifier/link/judge.h"
 
+#include "verifier/link/merged.h"
 #include "verifier/link/rules-link.h"
 #include "verifier/link/rules.h"
 #include "verifier/link/sealing.h"
@@ -244,11 +245,13 @@ void judge_program(struct program *program, struct verdict *verdict)
         refuse_contracts_of_checked_code(&judge);
         report_vouchers(&judge);
         enforce_restrictions(&judge);
+        check_husks(&judge);
     }
     if (program->sealing)
         sealing_note_program(program->sealing, &judge);
     if (program->options.kind == LINK_FILES) {
         require_some_code(&judge);
+        warn_of_bytecode(&judge);
         report_needless_relaxations(&judge);
         list_imports(&judge);
     }

@@ -108,10 +108,7 @@ bool unit_wants_check(const struct program *program, const struct unit *unit)
 
 bool unit_read_object(struct unit *unit, const struct input *input, struct error *error)
 {
-    return input_read_object(input, &unit->object, error) &&
-           (!unit->object.lto_bytecode ||
-            fail(error, "link-time optimization is not supported: it would replace the "
-                        "object's code; compile without -flto"));
+    return input_read_object(input, &unit->object, error);
 }
 
 static bool read_library(struct unit *unit, const struct input *input, struct error *error)

@@ -1,6 +1,6 @@
 /* `waive` and `accept inferred`: what each binds to, what it excuses, and whether it was needed. */
 #include "policylang/vocabulary.h"
-#include "verifier/link/judge.h"
+#include "verifier/link/merged.h"
 
 #include <string.h>
 
@@ -12,6 +12,7 @@ static bool is_overridden(const struct judge *judge, const struct named_code *co
     return symbols_bind(&judge->symbols, code->unit, index).unit != code->unit;
 }
 
+/* A function in merged code may hold what was inlined from other objects. */
 static void select_definition(struct judge *judge, const struct scope *scope,
                               struct selection *selection)
 {
@@ -20,7 +21,8 @@ static void select_definition(struct judge *judge, const struct scope *scope,
 
     for (uint32_t i = found.first; i < found.first + found.count; i++) {
         const struct named_code *code = &judge->functions.entries.items[i];
-        if (code->function == NO_INDEX || !scope_admits(scope, code->unit))
+        if (code->function == NO_INDEX || !scope_admits(scope, code->unit) ||
+            unit_is_merged(code->unit))
             continue;
         if (is_overridden(judge, code)) {
             fallback = code;

@@ -141,7 +141,9 @@ static bool read_symbols(struct object *object, struct error *error)
 static bool has_machine_code(const struct object_storage *storage, struct error *error)
 {
     if (storage->file->lto_slim_object)
-        return fail(error, "it holds LTO bytecode, not machine code; build without -flto");
+        return fail(error,
+                    NO_MACHINE_CODE ": link it through gcc with ld.bfd, gold or mold and without "
+                                    "-fno-lto, or compile it with -ffat-lto-objects");
     return true;
 }
 

@@ -10,6 +10,9 @@
 #define NAMES_SECTION ".certify.names"
 #define TYPES_SECTION ".certify.types"
 
+/* How the error about a slim LTO object starts. */
+#define NO_MACHINE_CODE "it holds LTO bytecode, not machine code"
+
 /* Of a section whose bytes are read. */
 #define SECTION_SIZE_LIMIT (1U << 30)
 #define SECTION_COUNT_LIMIT (1U << 20)
@@ -85,8 +88,8 @@ struct symbol {
 struct object {
     ARRAY(struct section) sections;
     ARRAY(struct symbol) symbols; /* as ELF numbers them: the first is a nameless absolute 0 */
-    bool lto_bytecode; /* fat: a link with -flto ignores this code. Slim objects fail to load. */
-    bool executable_stack;          /* its .note.GNU-stack asks for one */
+    bool lto_bytecode;     /* fat: a link may compile that instead. Slim objects fail to load. */
+    bool executable_stack; /* its .note.GNU-stack asks for one */
     struct object_storage *storage; /* owns the names and bytes */
 };
 
