@@ -4,6 +4,15 @@
 
 #include "passes/gcc.h"
 
+/* Before anything is inlined. */
+void inlining_list_definitions(void);
+
+/* The current function is compiled, so its source has a body. */
+void inlining_note_body(void);
+
+/* At the end of the unit, names the definitions that have none. */
+void inlining_describe_bodiless(void);
+
 /* Once the inliner has decided, and before its decisions are carried out. */
 void inlining_remember(void);
 

@@ -20,6 +20,12 @@ static void after_parsing(void *function, void *)
         denied_calls_remember((tree)function);
 }
 
+static void before_inlining(void *, void *)
+{
+    if (facts_file)
+        inlining_list_definitions();
+}
+
 static void after_inlining(void *, void *)
 {
     if (!facts_file)
@@ -30,6 +36,7 @@ static void after_inlining(void *, void *)
 
 static void before_expansion(void)
 {
+    inlining_note_body();
     frame_remember_variables();
     denied_calls_describe();
 }
@@ -114,6 +121,7 @@ void passes_register(const char *plugin_name)
     }
     register_callback(plugin_name, PLUGIN_PRE_GENERICIZE, after_parsing, NULL);
     register_callback(plugin_name, PLUGIN_GGC_MARKING, places_keep_alive, NULL);
+    register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_START, before_inlining, NULL);
     register_callback(plugin_name, PLUGIN_ALL_IPA_PASSES_END, after_inlining, NULL);
     register_callback(plugin_name, PLUGIN_REGISTER_GGC_ROOTS, NULL,
                       const_cast<ggc_root_tab *>(frame_roots));
@@ -128,5 +136,6 @@ void passes_start_unit(FILE *facts)
 void passes_finish_unit(void)
 {
     definitions_finish();
+    inlining_describe_bodiless();
     facts_file = NULL;
 }

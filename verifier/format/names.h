@@ -1,4 +1,5 @@
-/* .certify.names: how C spells the types that signatures know by hash. No verdict depends on it. */
+/* .certify.names: how C spells the types that signatures know by hash. Nothing is accepted because
+   of it. */
 #ifndef CERTIFY_FORMAT_NAMES_H
 #define CERTIFY_FORMAT_NAMES_H
 

@@ -52,6 +52,16 @@ static void add_globals(struct facts *facts, struct unit *unit, bool any_global,
     }
 }
 
+/* `certify check` is seldom given the C library, which runs a trusted object's malloc too. */
+static void add_replacements(struct facts *facts, struct relation *relation)
+{
+    FOR_EACH (name, facts->judge->program->policy->toolchain[TOOLCHAIN_REPLACEABLE]) {
+        const struct global *global = symbols_find(&facts->judge->symbols, name->text);
+        if (global && global->definition.unit && !global->definition.symbol->hidden)
+            add_entry(facts, binding_node(&facts->nodes, global->definition), relation);
+    }
+}
+
 void add_entry_points(struct facts *facts, bool any_global, struct relation *relation)
 {
     struct program *program = facts->judge->program;
@@ -59,6 +69,8 @@ void add_entry_points(struct facts *facts, bool any_global, struct relation *rel
 
     FOR_EACH (node, reach->loader_entries)
         add_entry(facts, *node, relation);
+    if (program->options.kind == LINK_FILES)
+        add_replacements(facts, relation);
     add_named(facts, &program->options.entries, relation);
     add_named(facts, &program->options.exports, relation);
     add_assigned(facts, &facts->judge->symbols, &program->options.assignments, any_global,

@@ -1,6 +1,10 @@
 /* The facts about a program's shape: what there is, and what leads to what. */
+#include "verifier/format/names-keys.h"
+#include "verifier/format/names.h"
 #include "verifier/link/facts.h"
 #include "verifier/link/reach.h"
+
+#include <string.h>
 
 static bool is_foreign_variable(const struct facts *facts, const struct node *node)
 {
@@ -60,6 +64,29 @@ PROVIDER(INLINED)
                 RELATION_ADD(relation, function_term(facts, unit, function),
                              object_term(facts, unit));
         }
+    }
+}
+
+static void add_bodiless(struct facts *facts, const struct unit *unit, const char *list,
+                         struct relation *relation)
+{
+    for (size_t length; (length = strcspn(list, " ")); list += length + !!list[length])
+        RELATION_ADD(relation, format_term(facts, "%.*s", (int)length, list),
+                     object_term(facts, unit));
+}
+
+PROVIDER(BODILESS)
+{
+    FOR_EACH (unit, facts->judge->program->units) {
+        struct type_names names;
+        struct error ignored;
+
+        if (unit->standing != STANDING_CHECKED || !names_read(&unit->object, &names, &ignored))
+            continue;
+        FOR_EACH (entry, names.entries)
+            if (entry->type == NAMES_OF_BODILESS)
+                add_bodiless(facts, unit, entry->spelling, relation);
+        names_free(&names);
     }
 }
 

@@ -92,17 +92,79 @@ static void add_scope(struct facts *facts, const struct scope *scope, bool relax
     ARRAY_FREE(selection.items);
 }
 
-/* While compiling, a global's only caller may be a function of another unit that is excepted. */
-static const struct certify_relation *
-find_roots(struct facts *facts, const struct statement *statement, struct relation *own)
+/* A static function that nothing can enter but by a direct call. */
+static bool is_helper(struct search *search, uint32_t number)
 {
+    const struct node *node = node_numbered(&search->facts->nodes, number);
+    uint32_t symbol = node->kind == NODE_FUNCTION
+                          ? node->unit->interface.functions.items[node->index].symbol
+                          : NO_INDEX;
+
+    if (symbol == NO_INDEX || node->unit->globals[symbol])
+        return false;
+    struct span arrivals = search_arrivals(search, number);
+    for (uint32_t i = arrivals.first; i < arrivals.first + arrivals.count; i++) {
+        const struct edge *edge = &search->reach->edges.items[search->arrivals[i]];
+        if (edge->kind != EDGE_CALL || edge->symbol != NO_INDEX)
+            return false;
+    }
+    return !certify_rows_of(facts_get(search->facts, FACT_ENTRY), code_term(number)).count;
+}
+
+/* An excepted function's helpers are no way into their object. Other callers still reach them. */
+static void drop_excepted_helpers(struct host *host, struct relation *roots)
+{
+    enum {
+        UNTRIED,
+        KEPT,
+        DROPPED
+    };
+    const struct reach *reach = host->search->reach;
+    uint8_t *fates = xcalloc(host->search->facts->nodes.all.count, sizeof *fates);
+    node_list callers = {0};
+    uint32_t kept = 0;
+
+    FOR_EACH (exception, host->exceptions)
+        for (uint32_t i = 0; i < exception->nodes.view.count; i++)
+            *ARRAY_PUSH(callers) = term_index(exception->nodes.view.rows[i]);
+    while (callers.count) {
+        struct span edges = reach_edges(reach, callers.items[--callers.count]);
+        for (uint32_t i = edges.first; i < edges.first + edges.count; i++) {
+            uint32_t callee = reach->edges.items[i].to;
+            if (fates[callee] != UNTRIED || host->search->blocks[callee])
+                continue;
+            fates[callee] = is_helper(host->search, callee) ? DROPPED : KEPT;
+            if (fates[callee] == DROPPED)
+                *ARRAY_PUSH(callers) = callee;
+        }
+    }
+    FOR_EACH (root, roots->terms)
+        if (fates[term_index(*root)] != DROPPED)
+            roots->terms.items[kept++] = *root;
+    roots->terms.count = kept;
+    ARRAY_FREE(callers);
+    free(fates);
+}
+
+/* While compiling, a global's only caller may be a function of another unit that is excepted. */
+static const struct certify_relation *find_roots(struct host *host, struct relation *own)
+{
+    const struct statement *statement = host->statement;
+    struct facts *facts = host->search->facts;
+
     if (statement->scopes.count == 0) {
         if (!link_is_partial(facts->judge) || statement->exceptions.count == 0)
             return facts_get(facts, FACT_ENTRY);
         add_entry_points(facts, false, own);
     }
     FOR_EACH (scope, statement->scopes)
-        add_scope(facts, scope, false, own);
+        if (!scope->function.text)
+            add_scope(facts, scope, false, own);
+    if (statement->exceptions.count)
+        drop_excepted_helpers(host, own);
+    FOR_EACH (scope, statement->scopes)
+        if (scope->function.text)
+            add_scope(facts, scope, false, own);
     return relation_finish(own, 1);
 }
 
@@ -290,7 +352,6 @@ static void enforce(struct search *search, const struct certify_relation *unread
 
     host_open(host, search, statement, builtin->module);
     check_restriction_names(host->judge, statement);
-    host->roots = host->goal_roots = find_roots(search->facts, statement, &scope);
     FOR_EACH (excepted, statement->exceptions) {
         struct exception *exception = ARRAY_PUSH(host->exceptions);
         *exception = (struct exception){0};
@@ -298,6 +359,7 @@ static void enforce(struct search *search, const struct certify_relation *unread
         relation_finish(&exception->nodes, 1);
         block(search, exception, 1);
     }
+    host->roots = host->goal_roots = find_roots(host, &scope);
     run_module(&run);
     if (link_kind_of(host->judge) == LINK_FILES)
         report_needless_exceptions(&run);

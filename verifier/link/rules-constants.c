@@ -76,7 +76,9 @@ const struct certify_relation *constant_terms(struct rules *rules, uint32_t pred
 
 static void check_code_name(struct judge *judge, struct word name, bool is_found)
 {
-    if (functions_named(&judge->functions, judge->program, name.text).count)
+    if (functions_named(&judge->functions, judge->program, name.text).count ||
+        certify_rows_of(facts_get(judge->facts, FACT_BODILESS), text_term(judge->facts, name.text))
+            .count)
         check_scope_name(judge, &(struct statement){.kind = STATEMENT_DENY_FACT},
                          &(struct scope){.function = name});
     else if (!is_found)
@@ -99,7 +101,7 @@ static void check_constant(struct rules *rules, uint32_t predicate)
 
         add_names(rules->judge->facts, word.text, &names);
         if (!names.terms.count)
-            check_callee_name(rules->judge, word);
+            check_code_name(rules->judge, word, false);
         ARRAY_FREE(names.terms);
     }
 }

@@ -4,12 +4,17 @@
 
 #include <string.h>
 
+static struct certify_relation bodiless_named(struct judge *judge, const char *name)
+{
+    return certify_rows_of(facts_get(judge->facts, FACT_BODILESS), text_term(judge->facts, name));
+}
+
 static bool is_known_function(struct judge *judge, const char *name)
 {
     return symbols_find(&judge->symbols, name) ||
            functions_named(&judge->functions, judge->program, name).count ||
            contract_summary(judge->program->policy, name).known ||
-           toolchain_defines(judge->program->toolchain, name);
+           toolchain_defines(judge->program->toolchain, name) || bodiless_named(judge, name).count;
 }
 
 static void report_unknown_function(struct judge *judge, struct word name, bool in_libraries)
@@ -64,35 +69,74 @@ static void report_foreign(struct judge *judge, const struct statement *statemen
         report_unseen(judge, statement, name, "whose code is not checked");
 }
 
-/* A clone that was made for some callers says nothing of the copies inlined into others. */
-static bool is_whole_body(const char *symbol, const char *name)
+static bool was_never_inlined(const struct named_code *code)
 {
-    const char *suffix = symbol + strlen(name);
+    const struct function_claim *claim = &code->unit->certificate.functions.items[code->function];
 
-    return !strstr(suffix, ".part") && !strstr(suffix, ".constprop") && !strstr(suffix, ".cold");
+    return claim->from_c && !claim->inlined;
+}
+
+/* A clone that was made for some callers says nothing of the copies inlined into others. */
+static bool is_whole_body(const struct named_code *code, const char *name)
+{
+    const char *suffix = code->symbol->name + strlen(name);
+
+    return code->function != NO_INDEX && !strstr(suffix, ".part") && !strstr(suffix, ".cold") &&
+           (!strstr(suffix, ".constprop") || was_never_inlined(code));
+}
+
+static void add_holders(struct judge *judge, const struct scope *scope, struct relation *some,
+                        struct relation *whole)
+{
+    const char *name = scope->function.text;
+    struct span found = functions_named(&judge->functions, judge->program, name);
+    struct certify_relation bodiless = bodiless_named(judge, name);
+
+    for (uint32_t i = found.first; i < found.first + found.count; i++) {
+        const struct named_code *code = &judge->functions.entries.items[i];
+        if (scope_admits(scope, code->unit))
+            RELATION_ADD(is_whole_body(code, name) ? whole : some,
+                         object_term(judge->facts, code->unit));
+    }
+    for (uint32_t i = 0; i < bodiless.count; i++)
+        if (scope_admits(scope, term_site(judge->facts, certify_row(&bodiless, i)[1]).unit))
+            RELATION_ADD(some, certify_row(&bodiless, i)[1]);
+}
+
+/* Whether any object has the function. Each may have its own, so each needs a whole body. */
+static bool check_bodies(struct judge *judge, const struct statement *statement,
+                         const struct scope *scope)
+{
+    struct relation some = {0}, whole = {0};
+
+    add_holders(judge, scope, &some, &whole);
+    relation_finish(&whole, 1);
+    FOR_EACH (object, some.terms) {
+        if (certify_rows_of(&whole.view, *object).count)
+            continue;
+        char *reason = xasprintf("which has no whole body in %s; give it `noinline`",
+                                 term_text(judge->facts, *object));
+        report_unseen(judge, statement, &scope->function, reason);
+        free(reason);
+        break;
+    }
+
+    bool is_found = some.terms.count || whole.terms.count;
+    ARRAY_FREE(some.terms);
+    ARRAY_FREE(whole.terms);
+    return is_found;
 }
 
 static void check_function_scope(struct judge *judge, const struct statement *statement,
                                  const struct scope *scope)
 {
     const char *name = scope->function.text;
-    struct span found = functions_named(&judge->functions, judge->program, name);
     const struct global *global = symbols_find(&judge->symbols, name);
-    bool some = false, whole = false;
 
-    for (uint32_t i = found.first; i < found.first + found.count; i++) {
-        const struct named_code *code = &judge->functions.entries.items[i];
-        if (scope_admits(scope, code->unit)) {
-            some = true;
-            whole |= code->function != NO_INDEX && is_whole_body(code->symbol->name, name);
-        }
-    }
-    if (whole)
+    if (check_bodies(judge, statement, scope))
         return;
-    if (some)
-        report_unseen(judge, statement, &scope->function, "of which only parts stand alone");
-    else if (global && binding_is_foreign(global->definition) &&
-             scope_admits(scope, global->definition.unit))
+    if (global && binding_is_foreign(global->definition) &&
+        scope_admits(scope, global->definition.unit))
         report_foreign(judge, statement, &scope->function, global->definition.unit);
     else if (scope->object.text)
         judge_report_policy(judge, FINDING_UNKNOWN_NAME, scope->function.place,

@@ -51,15 +51,11 @@ static bool review_uses(const struct denial *denial, certify_term function, bool
 }
 
 /* The compiler leaves no call behind where it inlines a function. */
-static void review_inlining(const struct denial *denial, certify_term function)
+static void review_copies(const struct denial *denial, certify_term object)
 {
     struct certify_host *host = denial->host;
-    struct certify_relation inlined = certify_rows_of(host->relation(host, "inlined"), function);
-
-    if (inlined.count == 0)
-        return;
     const struct certify_relation *functions = host->relation(host, "function");
-    const struct certify_relation *beside = host->reached(host, "defined_in", inlined.rows[1]);
+    const struct certify_relation *beside = host->reached(host, "defined_in", object);
     for (uint32_t i = 0; i < beside->count; i++) {
         certify_term code = certify_row(beside, i)[0];
         struct certify_finding finding = {"call.unseen", CERTIFY_UNPROVED, code, code, 0};
@@ -68,6 +64,15 @@ static void review_inlining(const struct denial *denial, certify_term function)
             return;
         }
     }
+}
+
+static void review_inlining(const struct denial *denial, const char *fact, certify_term function)
+{
+    struct certify_host *host = denial->host;
+    struct certify_relation holders = certify_rows_of(host->relation(host, fact), function);
+
+    for (uint32_t i = 0; i < holders.count; i++)
+        review_copies(denial, certify_row(&holders, i)[1]);
 }
 
 static void check(struct certify_host *host)
@@ -82,7 +87,9 @@ static void check(struct certify_host *host)
             used |= review_uses(&denial, denial.functions->rows[i], false);
         }
         for (uint32_t i = 0; !used && i < denial.functions->count; i++)
-            review_inlining(&denial, denial.functions->rows[i]);
+            review_inlining(&denial, "inlined", denial.functions->rows[i]);
+        if (!used && !host->statement->partial)
+            review_inlining(&denial, "bodiless", host->text_term(host, name));
     }
 }
 
