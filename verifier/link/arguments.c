@@ -127,11 +127,17 @@ static int compare_locations(const void *a, const void *b)
 static struct span calls_at(struct call_index *index, const struct unit *unit,
                             struct location location)
 {
-    if (index->unit != unit) {
+    if (index->unit != unit || index->function != location.function) {
+        const struct interface *interface = &unit->interface;
+        struct span own = location.function == NO_INDEX
+                              ? (struct span){0, 0}
+                              : interface->functions.items[location.function].call_sites;
+
         index->unit = unit;
+        index->function = location.function;
         index->calls.count = 0;
-        FOR_EACH (call, unit->interface.call_sites)
-            *ARRAY_PUSH(index->calls) = *call;
+        for (uint32_t i = own.first; i < own.first + own.count; i++)
+            *ARRAY_PUSH(index->calls) = interface->call_sites.items[i];
         ARRAY_SORT(index->calls, compare_locations);
     }
 

@@ -4,10 +4,11 @@
 
 #include "verifier/link/parameters.h"
 
-/* The calls of the unit that was last asked about, by position. It starts zeroed, but for
+/* The calls of the function that was last asked about, by position. It starts zeroed, but for
    what `origins` needs. */
 struct call_index {
     const struct unit *unit;
+    uint32_t function;
     ARRAY(struct call_site) calls;
     struct origins origins;
 };

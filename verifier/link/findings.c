@@ -52,7 +52,8 @@ struct finding *judge_report(struct judge *judge, struct complaint complaint, co
     const struct statement *expired;
     va_list arguments;
 
-    if (is_excused(judge, &complaint, &expired) || repeats_finding(judge, &complaint))
+    if (judge_is_stand_in(judge) || is_excused(judge, &complaint, &expired) ||
+        repeats_finding(judge, &complaint))
         return NULL;
 
     struct finding *finding = ARRAY_PUSH(judge->verdict->findings);

@@ -87,10 +87,11 @@ static void count_checked_unit(struct tally *tally, const struct unit *unit)
         tally->open[site->kind]++;
 }
 
-static void judge_unit(struct judge *judge, struct unit *unit)
+static void judge_unit(struct judge *judge, struct unit *unit, void *state)
 {
     struct tally *tally = &judge->verdict->tally;
 
+    (void)state;
     if (unit->contents && unit->standing != STANDING_UNUSED) {
         judge_library(judge, unit);
         return;
@@ -202,8 +203,7 @@ void judge_close(struct judge *judge)
 
 void judge_by_default(struct judge *judge)
 {
-    FOR_EACH (unit, judge->program->units)
-        judge_unit(judge, unit);
+    judge_units(judge, &(struct unit_pass){.run = judge_unit}, NULL);
     check_link_types(judge);
     check_entry_points(judge);
     check_section_names(judge);
@@ -226,7 +226,7 @@ void judge_goal(struct program *program, const struct statement *goal, struct ve
 
     judge_open(&judge, program, verdict);
     FOR_EACH (unit, program->units)
-        judge_unit(&judge, unit);
+        judge_unit(&judge, unit, NULL);
     verdict_free(verdict);
     answer_goal(&judge, goal);
     judge_close(&judge);

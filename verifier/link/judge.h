@@ -24,6 +24,8 @@ struct judge {
     struct link_rules *link_rules; /* likewise the standard ones */
     htab_t causes;
     bool refused_input; /* a finding already says that some code cannot be seen */
+    /* A stand-in has only `program`, `symbols` and the rulings so far, and may not change them. */
+    bool stands_in, was_needed;
 };
 
 struct complaint {
@@ -41,6 +43,22 @@ struct complaint {
 void judge_open(struct judge *judge, struct program *program, struct verdict *verdict);
 void judge_by_default(struct judge *judge);
 void judge_close(struct judge *judge);
+
+/* rehearsal.c */
+
+/* `run` may be called for several checked objects at once, and again for the same. It changes only
+   its state, the unit's `link_open` and the tally of uses, unless the judge is no stand-in. */
+struct unit_pass {
+    void (*run)(struct judge *judge, struct unit *unit, void *state);
+    void *(*open)(struct judge *judge, void *context); /* a state for one thread; or NULL */
+    void (*close)(void *state);
+};
+
+/* The findings are those of running the pass on each unit in turn. */
+void judge_units(struct judge *judge, const struct unit_pass *pass, void *context);
+
+/* If it is, the unit is left for the judge itself, so the caller can answer anything. */
+bool judge_is_stand_in(struct judge *judge);
 
 /* findings.c. A finding lasts until the next is added. */
 

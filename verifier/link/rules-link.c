@@ -122,7 +122,7 @@ outcome_set judge_traits(struct judge *judge, trait_set traits)
     for (uint32_t i = 0; judge->link_rules && i < judge->link_rules->rulings.count; i++)
         if (judge->link_rules->rulings.items[i].traits == traits)
             return judge->link_rules->rulings.items[i].outcomes;
-    return make_ruling(judge, traits);
+    return judge_is_stand_in(judge) ? 0 : make_ruling(judge, traits);
 }
 
 struct returns {
@@ -166,6 +166,8 @@ static void find_stopping_functions(struct judge *judge, struct link_rules *rule
 
 bool never_returns(struct judge *judge, const struct unit *unit, uint32_t function)
 {
+    if (judge_is_stand_in(judge))
+        return false;
     struct link_rules *rules = rules_of(judge);
     certify_term term = function_term(judge->facts, unit, function);
 

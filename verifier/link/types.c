@@ -14,9 +14,14 @@ struct symbol_use {
     bool has_result, is_accessed, is_written;
 };
 
+struct program_types {
+    struct numbered_types *units;
+    uint64_t count;
+};
+
 struct linking {
     struct judge *judge;
-    struct numbered_types *units;
+    const struct numbered_types *units;
     struct comparer comparer;
     struct unit *user;
     ARRAY(struct symbol_use) uses; /* by the user's symbol */
@@ -167,7 +172,7 @@ static void report(struct linking *linking, const struct match *match,
         linking->judge, complaint, "the declaration of '%s' %s its definition in %s",
         match->definition.name, is_unproved ? "fits" : "does not fit", match->units[DEFINER]->name);
 
-    linking->is_exhausted |= finding && is_unproved;
+    linking->is_exhausted |= is_unproved && (finding || linking->judge->stands_in);
     if (finding)
         note_difference(finding, match, difference);
 }
@@ -262,7 +267,7 @@ static bool variable_agrees(struct linking *linking, const struct match *match,
 
 /* Finding the matches */
 
-static struct numbered_types *types_of(const struct linking *linking, const struct unit *unit)
+static const struct numbered_types *types_of(const struct linking *linking, const struct unit *unit)
 {
     return &linking->units[unit - linking->judge->program->units.items];
 }
@@ -375,13 +380,13 @@ static void check_declaration(struct linking *linking, const struct declaration 
         report(linking, &match, &difference);
 }
 
-/* Returns how many types the program has. */
-static uint64_t read_all_types(struct linking *linking)
+static struct program_types read_all_types(struct judge *judge)
 {
-    uint64_t count = 2 * (uint64_t)SCALAR_COUNT;
+    struct program_types all = {xcalloc(judge->program->units.count, sizeof *all.units),
+                                2 * (uint64_t)SCALAR_COUNT};
 
-    FOR_EACH (unit, linking->judge->program->units) {
-        struct numbered_types *types = types_of(linking, unit);
+    FOR_EACH (unit, judge->program->units) {
+        struct numbered_types *types = &all.units[unit - judge->program->units.items];
         struct complaint complaint = {.kind = FINDING_MALFORMED_CERTIFICATE,
                                       .severity = SEVERITY_VIOLATED,
                                       .site = whole_unit(unit)};
@@ -391,40 +396,75 @@ static uint64_t read_all_types(struct linking *linking)
             types->table = unit->certificate.types;
         else if (unit->standing == STANDING_CHECKED &&
                  !types_read(&unit->object, &types->table, &error))
-            finding_note(judge_report(linking->judge, complaint, "%s",
-                                      finding_descriptions[complaint.kind].message),
-                         NOWHERE, "%s", error.text);
-        types->first = count;
-        count += types->table.types.count;
+            finding_note(
+                judge_report(judge, complaint, "%s", finding_descriptions[complaint.kind].message),
+                NOWHERE, "%s", error.text);
+        types->first = all.count;
+        all.count += types->table.types.count;
     }
-    return count;
+    return all;
+}
+
+static void *open_linking(struct judge *judge, void *context)
+{
+    const struct program_types *all = context;
+    struct linking *linking = xmalloc(sizeof *linking);
+
+    *linking = (struct linking){judge, .units = all->units};
+    comparer_open(&linking->comparer, all->count);
+    return linking;
+}
+
+static void close_linking(void *state)
+{
+    struct linking *linking = state;
+
+    comparer_close(&linking->comparer);
+    ARRAY_FREE(linking->uses);
+    free(linking);
+}
+
+/* In a large program each would wait for memory in turn. */
+static void prefetch_definitions(const struct linking *linking)
+{
+    const struct unit *user = linking->user;
+
+    for (uint32_t i = 0; i < user->object.symbols.count; i++) {
+        const struct binding *definition = user->globals[i] ? &user->globals[i]->definition : NULL;
+
+        if (definition && definition->unit)
+            __builtin_prefetch(
+                types_likely(&types_of(linking, definition->unit)->table,
+                             definition->symbol - definition->unit->object.symbols.items));
+    }
+}
+
+static void check_unit_declarations(struct judge *judge, struct unit *unit, void *state)
+{
+    struct linking *linking = state;
+    const struct numbered_types *types = types_of(linking, unit);
+
+    if (!types->table.declarations.count || (linking->is_exhausted && judge_is_stand_in(judge)))
+        return;
+    linking->user = unit;
+    prefetch_definitions(linking);
+    list_uses(linking);
+    comparer_set_user(&linking->comparer, types);
+    FOR_EACH (declaration, types->table.declarations)
+        if (!linking->is_exhausted)
+            check_declaration(linking, declaration);
 }
 
 static void check_declarations(struct judge *judge)
 {
-    struct linking linking = {judge,
-                              .units = xcalloc(judge->program->units.count, sizeof *linking.units)};
+    struct program_types all = read_all_types(judge);
 
-    comparer_open(&linking.comparer, read_all_types(&linking));
-    FOR_EACH (unit, judge->program->units) {
-        const struct numbered_types *types = types_of(&linking, unit);
-
-        if (!types->table.declarations.count)
-            continue;
-        linking.user = unit;
-        list_uses(&linking);
-        symbols_prefetch(unit);
-        comparer_set_user(&linking.comparer, types);
-        FOR_EACH (declaration, types->table.declarations)
-            if (!linking.is_exhausted)
-                check_declaration(&linking, declaration);
-    }
-    comparer_close(&linking.comparer);
+    judge_units(judge, &(struct unit_pass){check_unit_declarations, open_linking, close_linking},
+                &all);
     FOR_EACH (unit, judge->program->units)
         if (!unit->certificate.types.types.count)
-            types_free(&types_of(&linking, unit)->table);
-    free(linking.units);
-    ARRAY_FREE(linking.uses);
+            types_free(&all.units[unit - judge->program->units.items].table);
+    free(all.units);
 }
 
 void check_link_types(struct judge *judge)
