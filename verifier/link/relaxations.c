@@ -2,6 +2,7 @@
 #include "policylang/vocabulary.h"
 #include "verifier/link/merged.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* A weak definition that lost to another is not the function of that name. */
@@ -10,6 +11,22 @@ static bool is_overridden(const struct judge *judge, const struct named_code *co
     uint32_t index = code->symbol - code->unit->object.symbols.items;
 
     return symbols_bind(&judge->symbols, code->unit, index).unit != code->unit;
+}
+
+/* GCC tells a nested function from its namesakes by a number after the dot; -1 if there is none. */
+static long nested_number(const struct named_code *code)
+{
+    const char *suffix = strchr(code->symbol->name, '.');
+
+    return suffix && isdigit((unsigned char)suffix[1]) ? strtol(suffix + 1, NULL, 10) : -1;
+}
+
+/* Aliases, clones and parts are one definition. */
+static bool is_one_definition(const struct named_code *a, const struct named_code *b)
+{
+    return a->unit == b->unit &&
+           (a->function == b->function || (strcmp(a->symbol->name, b->symbol->name) != 0 &&
+                                           nested_number(a) == nested_number(b)));
 }
 
 /* A function in merged code may hold what was inlined from other objects. */
@@ -26,9 +43,7 @@ static void select_definition(struct judge *judge, const struct scope *scope,
             continue;
         if (is_overridden(judge, code)) {
             fallback = code;
-        } else if (!chosen || (chosen->unit == code->unit &&
-                               (chosen->function == code->function ||
-                                strcmp(chosen->symbol->name, code->symbol->name) != 0))) {
+        } else if (!chosen || is_one_definition(chosen, code)) {
             chosen = code;
         } else {
             judge_report_policy(judge, FINDING_AMBIGUOUS_NAME, scope->function.place,
