@@ -1,9 +1,10 @@
 #include "verifier/cli/front.h"
 
-#include "verifier/cli/report.h"
+#include "verifier/base/iberty.h"
 
 #include <errno.h>
 #include <ftw.h>
+#include <getopt.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,38 +40,6 @@ const char *chosen_policy(const char *given)
     const char *inherited = getenv("CERTIFY_POLICY");
 
     return given ? given : inherited && inherited[0] ? inherited : NULL;
-}
-
-bool read_policies(struct policy *policy, const char *library, const char *site_path)
-{
-    char *standard = installed_path(library, "std/default.policy");
-    bool sound = policy_read_standard(policy, standard);
-
-    free(standard);
-    return sound && (!site_path || policy_read(policy, site_path));
-}
-
-bool load_policy(struct policy *policy, const char *library, const char *site_path)
-{
-    struct verdict verdict;
-
-    if (read_policies(policy, library, site_path))
-        return true;
-    verdict_of_mistakes(policy, &verdict);
-    print_findings(&verdict);
-    verdict_free(&verdict);
-    return false;
-}
-
-bool is_probe(const struct policy *policy, const char *output)
-{
-    char *path =
-        output[0] == '/' ? xstrdup(output) : concat(getpwd() ? getpwd() : "", "/", output, NULL);
-    bool probe = policy_toolchain_has(policy, TOOLCHAIN_PROBES, lbasename(output)) ||
-                 policy_toolchain_has(policy, TOOLCHAIN_PROBES, path);
-
-    free(path);
-    return probe;
 }
 
 /* The marks that reorder text count as printable, but can disguise a message. */
@@ -125,4 +94,13 @@ int complain(const char *format, ...)
     free(plain);
     free(message);
     return STATUS_BAD_INPUT;
+}
+
+int complain_of_option(int option, char **argv)
+{
+    if (option == ':')
+        return complain("'%s' needs a value", argv[optind - 1]);
+    if (optopt && argv[optind - 1][1] != '-')
+        return complain("unknown option '-%c'; try `certify %s --help`", optopt, argv[0]);
+    return complain("unknown option '%s'; try `certify %s --help`", argv[optind - 1], argv[0]);
 }

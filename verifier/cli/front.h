@@ -15,6 +15,9 @@ enum exit_status {
 #define LIBRARY_FROM_BIN "../lib/certify"
 #define LIBRARY_FROM_LIBRARY "."
 
+/* Beside `certify`, which hands it all the work but starting a program. */
+#define VERIFIER_PROGRAM "certify-verifier"
+
 /* The path of `name` in `library`, which is one of the two above. The caller frees it. */
 char *installed_path(const char *library, const char *name);
 
@@ -37,5 +40,7 @@ char *plain_text(const char *text);
 
 /* Prints "PROGRAM: error: ..." as plain text; yields STATUS_BAD_INPUT. */
 __attribute__((format(printf, 1, 2))) int complain(const char *format, ...);
+/* For the ':' or '?' that getopt has just given. */
+int complain_of_option(int option, char **argv);
 
 #endif

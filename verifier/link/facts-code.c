@@ -88,8 +88,11 @@ PROVIDER(UNSEEN_AT)
         const struct unit *unit = node_numbered(reach->nodes, edge->from)->unit;
         bool in_program = link_kind_of(facts->judge) == LINK_EXECUTABLE ||
                           (unit->within && unit->within->file.is_program);
-        bool is_null = in_program && !node_numbered(reach->nodes, edge->to)->unit &&
-                       unit->object.symbols.items[edge->symbol].binding == BINDING_WEAK;
+        /* In a running process, a name leads nowhere until its definition has been judged. */
+        bool is_null =
+            !node_numbered(reach->nodes, edge->to)->unit &&
+            (unit->load_time ||
+             (in_program && unit->object.symbols.items[edge->symbol].binding == BINDING_WEAK));
         if (!is_null)
             RELATION_ADD(relation, code_term(edge->from), code_term(edge->to),
                          site_term(facts, unit, edge->location));

@@ -62,6 +62,14 @@ static void add_replacements(struct facts *facts, struct relation *relation)
     }
 }
 
+/* As at its link, a library that a program needs is entered only through what uses it. */
+static bool offers_exports(const struct unit *unit)
+{
+    const struct contents *file = unit->within ? unit->within : unit->contents;
+
+    return unit->load_time & LOADED_LATER || (unit->load_time && file && file->file.is_program);
+}
+
 void add_entry_points(struct facts *facts, bool any_global, struct relation *relation)
 {
     struct program *program = facts->judge->program;
@@ -78,9 +86,9 @@ void add_entry_points(struct facts *facts, bool any_global, struct relation *rel
     FOR_EACH (unit, program->units) {
         if (unit_is_checked_library(unit))
             add_assigned(facts, unit->contents->symbols, &unit->contents->manifest.assignments,
-                         any_global, relation);
+                         any_global || offers_exports(unit), relation);
         if (unit->standing == STANDING_CHECKED)
-            add_globals(facts, unit, any_global, relation);
+            add_globals(facts, unit, any_global || offers_exports(unit), relation);
     }
 }
 

@@ -59,7 +59,8 @@ static void check_dependencies(struct judge *judge, const struct unit *unit)
     struct complaint complaint = {
         .kind = FINDING_IMAGE_DEPENDENCY, .severity = SEVERITY_UNPROVED, .site = whole_unit(unit)};
 
-    if (link_kind_of(judge) != LINK_EXECUTABLE && link_kind_of(judge) != LINK_FILES)
+    if (program->options.running ||
+        (link_kind_of(judge) != LINK_EXECUTABLE && link_kind_of(judge) != LINK_FILES))
         return;
     FOR_EACH (needed, unit->contents->file.needed) {
         complaint.cause = *needed;

@@ -20,6 +20,12 @@ enum standing {
     STANDING_UNUSED /* the linker read it, and found no need for it */
 };
 
+/* When a running process mapped a file; with dlmopen, both. */
+enum load_time {
+    LOADED_AT_START = 1,
+    LOADED_LATER = 2
+};
+
 struct unit {
     char *name;      /* for people: "libz.a(crc32.o)" */
     char *path;      /* of the file, or of its archive */
@@ -40,13 +46,16 @@ struct unit {
     void *entry; /* from the cache: it holds the arrays of those two, and perhaps the object's */
     bool unreadable; /* the checker gave up */
 
-    uint8_t sha256[32]; /* of its file, if a seal or a signed interface needs it */
+    uint8_t sha256[32];            /* of its file, if a seal or a signed interface needs it */
     const struct voucher *voucher; /* only while it is being loaded */
-    const struct statement *vouched; /* the `accept interfaces` that spared it the checker, or NULL */
+    const struct statement
+        *vouched;    /* the `accept interfaces` that spared it the checker, or NULL */
     char *unvouched; /* why the signed interfaces beside it did not, or NULL */
 
     struct contents *contents;     /* of a library that has a manifest, or NULL */
     const struct contents *within; /* of the library that this object is part of, or NULL */
+
+    uint8_t load_time; /* enum load_time, of the unit's file; 0 but under `certify run` */
 
     ARRAY(struct open_site) link_open; /* sites that only linking shows to be open */
 
@@ -65,11 +74,12 @@ enum link_kind {
 
 struct link_options {
     enum link_kind kind;
-    bool probe;        /* a build system's question to the toolchain */
-    bool binds_now;    /* -z now */
+    bool probe;            /* a build system's question to the toolchain */
+    bool running;          /* the units are the files that a process has mapped so far */
+    bool binds_now;        /* -z now */
     bool signs_interfaces; /* so it takes none on trust */
-    name_list exports; /* of the linked file */
-    name_list entries; /* symbols that the loader runs */
+    name_list exports;     /* of the linked file */
+    name_list entries;     /* symbols that the loader runs */
     name_list wrapped;
     assignment_list assignments;
     const char *init, *fini; /* two of the entries */
@@ -80,15 +90,18 @@ struct program {
     struct link_options options;
     struct toolchain *toolchain; /* NULL for LINK_ONE_UNIT */
     struct store *cache;         /* of interfaces, or NULL */
-    struct sealing *sealing; /* NULL unless the output is to be sealed */
+    struct sealing *sealing;     /* NULL unless the output is to be sealed */
     ARRAY(struct unit) units;    /* in the order in which the linker loads them */
+
+    uint32_t rival_choice, most_rivals; /* see verifier/link/rivals.h */
 };
 
 /* An open file or member. */
 struct source {
     const char *name;
     struct input input;
-    char sha256[2 * 32 + 1]; /* empty until a policy asks */
+    const struct stat *status; /* of the open file, if its name may lead to another; or NULL */
+    char sha256[2 * 32 + 1];   /* empty until a policy asks */
 };
 
 /* The errors of all these name the file. */

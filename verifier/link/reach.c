@@ -1,6 +1,7 @@
 #include "verifier/link/reach.h"
 
 #include "verifier/check/code.h"
+#include "verifier/link/rivals.h"
 #include "verifier/x86/decode.h"
 
 #include <string.h>
@@ -282,6 +283,8 @@ void reach_build(struct reach *reach, struct nodes *nodes)
     FOR_EACH (unit, program->units)
         if (unit->standing == STANDING_CHECKED)
             add_unit_edges(reach, decoder, unit);
+    if (program->most_rivals > 1)
+        reach_add_rival_edges(reach);
     reach_add_lookup_edges(reach);
     reach_add_foreign_edges(reach);
     FOR_EACH (unit, program->units) {

@@ -2,6 +2,7 @@
 
 #include "verifier/base/heap.h"
 #include "verifier/link/contents.h"
+#include "verifier/link/rivals.h"
 
 #include <libiberty/objalloc.h>
 #include <string.h>
@@ -24,7 +25,7 @@ enum strength {
 static const struct symbol linker_symbol = {
     .name = "", .section = SECTION_ABSOLUTE, .binding = BINDING_GLOBAL};
 
-static void *allocate(struct symbol_table *table, size_t size)
+void *symbols_allocate(struct symbol_table *table, size_t size)
 {
     void *block = objalloc_alloc(table->storage, size);
 
@@ -35,7 +36,7 @@ static void *allocate(struct symbol_table *table, size_t size)
 
 static const char *copy_prefix(struct symbol_table *table, const char *text, const char *end)
 {
-    return memcpy(allocate(table, end - text + 1), text, end - text);
+    return memcpy(symbols_allocate(table, end - text + 1), text, end - text);
 }
 
 static hashval_t hash_global(const void *global)
@@ -67,7 +68,7 @@ static struct global *intern_hashed(struct symbol_table *table, const char *name
 
     if (!*slot) {
         size_t size = strlen(key) + 1;
-        struct global *global = *slot = allocate(table, sizeof *global + size);
+        struct global *global = *slot = symbols_allocate(table, sizeof *global + size);
 
         global->key = memcpy(global + 1, key, size);
         global->hash = hash;
@@ -84,7 +85,7 @@ static struct global *intern(struct symbol_table *table, const char *name)
 static struct global *intern_prefixed(struct symbol_table *table, const char *prefix,
                                       const char *name)
 {
-    char *whole = allocate(table, strlen(prefix) + strlen(name) + 1);
+    char *whole = symbols_allocate(table, strlen(prefix) + strlen(name) + 1);
 
     stpcpy(stpcpy(whole, prefix), name);
     return intern(table, whole);
@@ -133,7 +134,7 @@ static bool replaces(const struct symbol_table *table, const struct unit *unit,
 /* The first unit with a COMDAT group keeps it. Which that is, `certify check` cannot know. */
 static void discard_copies(struct symbol_table *table, struct unit *unit, htab_t kept_groups)
 {
-    unit->discarded = allocate(table, unit->object.sections.count);
+    unit->discarded = symbols_allocate(table, unit->object.sections.count);
     if (is_loose(table))
         return;
     FOR_EACH (section, unit->object.sections)
@@ -154,9 +155,14 @@ static void enter_symbol(struct symbol_table *table, struct unit *unit, uint32_t
         global = as_used(global);
     unit->globals[index] = global;
     global->known_to |= 1U << unit->standing;
-    if (unit->kind == UNIT_LIBRARY && !global->shared.symbol)
-        global->shared =
-            (struct binding){.name = global->definition.name, .unit = unit, .symbol = symbol};
+    if (unit->kind == UNIT_LIBRARY) {
+        struct binding export = {.name = global->definition.name, .unit = unit, .symbol = symbol};
+
+        if (!global->shared.symbol)
+            global->shared = export;
+        if (unit->load_time)
+            rivals_offer(table, global, (struct rival){.definition = export, .file = unit});
+    }
     if (symbol->section != SECTION_UNDEFINED && replaces(table, unit, symbol, global->definition)) {
         global->definition.unit = unit;
         global->definition.symbol = symbol;
@@ -196,7 +202,7 @@ static uint32_t enter_batch(struct symbol_table *table, struct unit *unit, uint3
 
 static void enter_symbols(struct symbol_table *table, struct unit *unit)
 {
-    unit->globals = allocate(table, unit->object.symbols.count * sizeof(struct global *));
+    unit->globals = symbols_allocate(table, unit->object.symbols.count * sizeof(struct global *));
     for (uint32_t next = 0; next < unit->object.symbols.count;)
         next = enter_batch(table, unit, next);
 }
@@ -316,9 +322,11 @@ static void mark_loader_entry(const struct contents *library, const char *name, 
 
 /* Only a library's exports are names in the program. */
 static void enter_library(struct symbol_table *table, struct program *program,
-                          struct contents *library)
+                          const struct unit *file)
 {
-    library->symbols = allocate(table, sizeof *library->symbols);
+    struct contents *library = file->contents;
+
+    library->symbols = symbols_allocate(table, sizeof *library->symbols);
     symbols_resolve_library(library->symbols, program, library);
     mark_loader_entry(library, library->manifest.init, library->file.init);
     mark_loader_entry(library, library->manifest.fini, library->file.fini);
@@ -330,6 +338,9 @@ static void enter_library(struct symbol_table *table, struct program *program,
         if (!own->definition.symbol)
             own->definition.symbol = &linker_symbol;
         enter_export(table, name->symbol, own->definition);
+        if (file->load_time)
+            rivals_offer(table, intern(table, name->symbol->name),
+                         (struct rival){own->definition, file, name->symbol, NULL});
     }
 }
 
@@ -346,15 +357,20 @@ static struct binding loader_binding(struct symbol_table *table,
     return versioned->shared.symbol ? versioned->shared : plain->shared;
 }
 
-static void bind_imports(struct symbol_table *table, const struct contents *library)
+static void bind_imports(struct symbol_table *table, struct program *program,
+                         const struct unit *file)
 {
+    const struct contents *library = file->contents;
+
     FOR_EACH (name, library->imports) {
         struct global *own = intern(library->symbols, name->key);
         struct binding bound = loader_binding(table, name->symbol);
+        struct global *plain = intern(table, name->symbol->name);
 
-        intern(table, name->symbol->name)->known_to |= own->known_to;
-        if (is_loose(table) && name->symbol->defined)
+        plain->known_to |= own->known_to;
+        if ((is_loose(table) || library->file.is_program) && name->symbol->defined)
             continue;
+        rivals_choose(table, program, file, own, plain, name->symbol, &bound);
         if (bound.symbol)
             own->definition = bound;
         else if (!name->symbol->defined)
@@ -370,7 +386,7 @@ static void share_foreign_uses(struct symbol_table *table, const struct contents
             intern(table, name->symbol->name)->known_to;
 }
 
-static void resolve_libraries(struct symbol_table *table, const struct program *program)
+static void resolve_libraries(struct symbol_table *table, struct program *program)
 {
     FOR_EACH (name, program->options.exports) {
         struct global *global = symbols_find(table, *name);
@@ -379,7 +395,7 @@ static void resolve_libraries(struct symbol_table *table, const struct program *
     }
     FOR_EACH (unit, program->units)
         if (unit_is_checked_library(unit))
-            bind_imports(table, unit->contents);
+            bind_imports(table, program, unit);
     FOR_EACH (unit, program->units)
         if (unit_is_checked_library(unit))
             share_foreign_uses(table, unit->contents);
@@ -396,7 +412,7 @@ void symbols_resolve(struct symbol_table *table, struct program *program)
         discard_copies(table, unit, kept_groups);
         enter_symbols(table, unit);
         if (unit_is_checked_library(unit))
-            enter_library(table, program, unit->contents);
+            enter_library(table, program, unit);
     }
     apply_assignments(table, &program->options.assignments);
     FOR_EACH (unit, program->units)

@@ -22,6 +22,7 @@ struct global {
     bool called_by_foreign;  /* and judged for that */
     struct binding shared;   /* its first definition in a shared library */
     bool shared_has_version; /* so it does not stand in for other versions */
+    struct rival *rivals;    /* see verifier/link/rivals.h */
 
     hashval_t hash; /* of the key */
 
@@ -45,6 +46,9 @@ void symbols_resolve(struct symbol_table *table, struct program *program);
 void symbols_resolve_library(struct symbol_table *table, struct program *program,
                              const struct contents *library);
 void symbols_free(struct symbol_table *table);
+
+/* Zeroed memory that lasts as long as the table. */
+void *symbols_allocate(struct symbol_table *table, size_t size);
 
 /* NULL if no unit mentions the name. */
 struct global *symbols_find(const struct symbol_table *table, const char *name);

@@ -98,25 +98,30 @@ static char *find_file(struct toolchain *toolchain, const char *name, struct sta
     return NULL;
 }
 
-static bool is_found_as(struct toolchain *toolchain, const char *path, const char *name)
+static bool is_found_as(struct toolchain *toolchain, const char *path, const struct stat *status,
+                        const char *name)
 {
-    struct stat given, own;
+    struct stat named, own;
     char *found = policy_toolchain_has(toolchain->policy, TOOLCHAIN_FILES, name)
                       ? find_file(toolchain, name, &own)
                       : NULL;
-    bool same = found && stat(path, &given) == 0 && given.st_dev == own.st_dev &&
-                given.st_ino == own.st_ino;
 
+    if (found && !status && stat(path, &named) == 0)
+        status = &named;
+    bool same = found && status && status->st_dev == own.st_dev && status->st_ino == own.st_ino;
     free(found);
     return same;
 }
 
-/* The loader knows "libitm.so" as "libitm.so.1". */
-static bool is_found_by_compiler(struct toolchain *toolchain, const char *path)
+/* The loader knows "libitm.so" as "libitm.so.1", and a standard name may include one folder. */
+bool toolchain_owns_file(struct toolchain *toolchain, const char *path, const struct stat *status)
 {
     const char *name = lbasename(path), *version = strstr(name, ".so.");
+    const char *slash = name > path ? memrchr(path, '/', name - 1 - path) : NULL;
     char *stem = version ? xstrndup(name, version + strlen(".so") - name) : NULL;
-    bool found = is_found_as(toolchain, path, name) || (stem && is_found_as(toolchain, path, stem));
+    bool found = is_found_as(toolchain, path, status, name) ||
+                 (stem && is_found_as(toolchain, path, status, stem)) ||
+                 (slash && is_found_as(toolchain, path, status, slash + 1));
 
     free(stem);
     return found;
@@ -127,7 +132,7 @@ bool toolchain_owns(struct toolchain *toolchain, const char *path)
     if (!toolchain->last_path || strcmp(toolchain->last_path, path) != 0) {
         free(toolchain->last_path);
         toolchain->last_path = xstrdup(path);
-        toolchain->last_owned = is_found_by_compiler(toolchain, path);
+        toolchain->last_owned = toolchain_owns_file(toolchain, path, NULL);
     }
     return toolchain->last_owned;
 }

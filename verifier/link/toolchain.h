@@ -5,11 +5,15 @@
 #include "policylang/nearest.h"
 #include "policylang/policy.h"
 
+#include <sys/stat.h>
+
 struct toolchain *toolchain_create(const struct policy *policy);
 void toolchain_free(struct toolchain *toolchain);
 
 /* Whether the file has a standard name, and is the one that the compiler finds by that name. */
 bool toolchain_owns(struct toolchain *toolchain, const char *path);
+/* The same for a file that is open already, and was found at `path`. */
+bool toolchain_owns_file(struct toolchain *toolchain, const char *path, const struct stat *status);
 
 /* Where the compiler finds its own file of this standard name, or NULL. The caller frees it. */
 char *toolchain_path(struct toolchain *toolchain, const char *name);

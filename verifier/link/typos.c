@@ -141,7 +141,7 @@ static void check_function_scope(struct judge *judge, const struct statement *st
     else if (scope->object.text)
         judge_report_policy(judge, FINDING_UNKNOWN_NAME, scope->function.place,
                             "\"%s\" has no function called '%s'", scope->object.text, name);
-    else if (global && !global->definition.symbol)
+    else if (global && !global->definition.symbol && !judge->program->options.running)
         report_unseen(judge, statement, &scope->function, "which these files do not define");
     else
         report_unknown_function(judge, scope->function, false);

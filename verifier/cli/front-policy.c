@@ -1,0 +1,34 @@
+/* Apart from front.c, which the launcher uses without the policy's reader. */
+#include "verifier/cli/report.h"
+
+bool read_policies(struct policy *policy, const char *library, const char *site_path)
+{
+    char *standard = installed_path(library, "std/default.policy");
+    bool sound = policy_read_standard(policy, standard);
+
+    free(standard);
+    return sound && (!site_path || policy_read(policy, site_path));
+}
+
+bool load_policy(struct policy *policy, const char *library, const char *site_path)
+{
+    struct verdict verdict;
+
+    if (read_policies(policy, library, site_path))
+        return true;
+    verdict_of_mistakes(policy, &verdict);
+    print_findings(&verdict);
+    verdict_free(&verdict);
+    return false;
+}
+
+bool is_probe(const struct policy *policy, const char *output)
+{
+    char *path =
+        output[0] == '/' ? xstrdup(output) : concat(getpwd() ? getpwd() : "", "/", output, NULL);
+    bool probe = policy_toolchain_has(policy, TOOLCHAIN_PROBES, lbasename(output)) ||
+                 policy_toolchain_has(policy, TOOLCHAIN_PROBES, path);
+
+    free(path);
+    return probe;
+}

@@ -1,0 +1,46 @@
+/* A seal says who vouches for a file. The policy of the run is applied afresh all the same. */
+#include "verifier/link/judge.h"
+#include "verifier/runtime/load.h"
+#include "verifier/seal/keys.h"
+
+#include <time.h>
+
+static enum seal_status verify(const struct input *input, const key_list *keys)
+{
+    struct cursor file = cursor_over(input->bytes, input->size);
+    char today[sizeof "YYYY-MM-DD"];
+    time_t now = time(NULL);
+    struct seal seal;
+    enum seal_status status = seal_verify(file, keys->items, keys->count, &seal);
+
+    strftime(today, sizeof today, "%F", gmtime(&now));
+    if (status == SEAL_VALID)
+        status = seal_check_manifest(&seal, file);
+    return status == SEAL_VALID && seal_has_expired(&seal, today) ? SEAL_EXPIRED : status;
+}
+
+bool load_check_seals(const struct load *load, const struct program *program,
+                      struct verdict *verdict, struct error *error)
+{
+    key_list keys = {0};
+    bool read = true;
+
+    FOR_EACH (path, load->keys)
+        read = read && trusted_keys_add(&keys, *path, error);
+    FOR_EACH (file, load->files) {
+        const struct unit *unit = &program->units.items[file->unit];
+
+        if (!read || !keys.count || !file->input.backing || unit->standing == STANDING_TOOLCHAIN ||
+            unit->standing == STANDING_TRUSTED)
+            continue;
+        enum seal_status status = verify(&file->input, &keys);
+        if (status != SEAL_VALID)
+            *ARRAY_PUSH(verdict->findings) =
+                (struct finding){.kind = seal_finding(status),
+                                 .severity = SEVERITY_VIOLATED,
+                                 .message = xstrdup(seal_status_text(status)),
+                                 .site = whole_unit(unit)};
+    }
+    ARRAY_FREE(keys);
+    return read;
+}
