@@ -206,7 +206,7 @@ bool lto_sources_add(struct lto_sources *sources, const char *label, struct erro
 bool program_add_compiled(struct program *program, struct lto_source *from, const char *path,
                           const struct input *code, struct error *error)
 {
-    struct source source = {from ? from->source.name : "", *code, ""};
+    struct source source = {.name = from ? from->source.name : "", .input = *code};
     unsigned char hash[crypto_hash_sha256_BYTES];
 
     /* A policy pins the file that it was given. */
