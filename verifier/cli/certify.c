@@ -70,6 +70,27 @@ static const struct command commands[] = {
      "`check` finds the mistakes in each policy that show without a program.\n"
      "`test` builds and judges the policy's `example` blocks.\n\n"
      "Exit status: 0 all is well, 1 an example failed, 2 mistakes, 3 there are no examples.\n"},
+    {"keygen", keygen_command, "make a key to seal with",
+     "Usage: certify keygen NAME\n"
+     "Writes the secret key NAME.key and the public key NAME.pub. It replaces no file.\n"},
+    {"seal", seal_command, "judge a file, and sign the verdict",
+     "Usage: certify seal --key NAME.key [OPTION]... FILE...\n"
+     "Judges each program or shared library, and seals it if it is accepted.\n"
+     "For an object or an archive, writes its signed interfaces to FILE.interface.\n\n"
+     "  --key FILE        the secret key (default: $CERTIFY_KEY)\n"
+     "  --policy FILE     the site's policy (default: $CERTIFY_POLICY, or none)\n"
+     "  -o, --output OUT  write OUT, and leave FILE as it is\n"
+     "  --jobs N, --no-cache  as for `certify check`\n\n"
+     "Exit status: 0 sealed, 1 violated, 2 bad usage, key, policy or file, 3 unproved.\n"},
+    {"verify-seal", verify_seal_command, "check a file's seal, and show what it says",
+     "Usage: certify verify-seal --key NAME.pub [OPTION]... FILE...\n"
+     "Checks that a trusted key sealed each file, and that it has not changed.\n\n"
+     "  --key FILE       a trusted public key; may be repeated\n"
+     "                   (default: the files in $CERTIFY_TRUSTED_KEYS, with colons between)\n"
+     "  --policy FILE    it must have been sealed under this one (default: $CERTIFY_POLICY)\n"
+     "  --output NAME    the name that it was sealed by, for the policy's `for` blocks\n"
+     "  --format FORMAT  text or json\n\n"
+     "Exit status: 0 every seal holds, 1 some does not, 2 bad usage, key, policy or file.\n"},
     {"cache", cache_command, "show or clear the cache of interfaces",
      "Usage: certify cache [show|clear]\n"
      "Shows the cache's folder and size, or removes its entries.\n\n"
@@ -77,9 +98,6 @@ static const struct command commands[] = {
      "  $CERTIFY_CACHE_SIZE  its limit, such as 500M (default: 2G); 0 turns it off\n\n"
      "Exit status: 0, or 2 if the cache cannot be used.\n"},
     {.name = "report"},
-    {.name = "keygen"},
-    {.name = "seal"},
-    {.name = "verify-seal"},
     {.name = "run"},
     {.name = "prove"},
     {.name = "channels"}};
@@ -90,7 +108,7 @@ static void print_usage(FILE *stream)
           "Checks machine code against its certificate and a site's policy.\n\n",
           stream);
     for (const struct command *command = commands; command->run; command++)
-        fprintf(stream, "  %-9s %s\n", command->name, command->purpose);
+        fprintf(stream, "  %-12s %s\n", command->name, command->purpose);
     fputs("\nEach command takes --help and --version.\n", stream);
 }
 

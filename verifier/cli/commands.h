@@ -10,6 +10,9 @@ int check_command(int argc, char **argv);
 int diff_command(int argc, char **argv);
 int init_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
+int keygen_command(int argc, char **argv);
 int policy_command(int argc, char **argv);
+int seal_command(int argc, char **argv);
+int verify_seal_command(int argc, char **argv);
 
 #endif

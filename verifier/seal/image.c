@@ -104,16 +104,32 @@ static bool open_image(struct cursor file, struct image *image)
     return image->end != 0;
 }
 
-/* The file offset of an address, by the last segment that starts at or below it; or 0. */
-static uint64_t offset_of(const struct image *image, uint64_t address)
+/* The last loaded segment that starts at or below another's address; or zeros. */
+static Elf64_Phdr segment_below(const struct image *image, const Elf64_Phdr *other)
 {
     for (unsigned i = image->header.e_phnum; i--;) {
         Elf64_Phdr segment = segment_at(image, i);
 
-        if (segment.p_type == PT_LOAD && segment.p_vaddr <= address)
-            return segment.p_offset + (address - segment.p_vaddr);
+        if (segment.p_type == PT_LOAD && segment.p_vaddr <= other->p_vaddr)
+            return segment;
     }
-    return 0;
+    return (Elf64_Phdr){0};
+}
+
+static bool has_offset_of_strip(const struct image *image, const Elf64_Phdr *segment)
+{
+    Elf64_Phdr below = segment_below(image, segment);
+
+    return segment->p_offset == below.p_offset + (segment->p_vaddr - below.p_vaddr) ||
+           segment->p_offset == image->end;
+}
+
+static bool is_unplaced(const struct image *image, Elf64_Phdr segment)
+{
+    if (segment.p_type == PT_TLS && !segment.p_filesz &&
+        !(segment_below(image, &segment).p_flags & PF_W))
+        return true;
+    return (segment.p_type == PT_TLS || segment.p_type == PT_GNU_RELRO) && !segment.p_offset;
 }
 
 size_t seal_list_unplaced(struct cursor file, uint8_t indices[SEAL_SEGMENT_LIMIT])
@@ -122,12 +138,9 @@ size_t seal_list_unplaced(struct cursor file, uint8_t indices[SEAL_SEGMENT_LIMIT
     unsigned segments = open_image(file, &image) ? image.header.e_phnum : 0;
     size_t count = 0;
 
-    for (unsigned i = 0; i < segments; i++) {
-        Elf64_Phdr segment = segment_at(&image, i);
-
-        if ((segment.p_type == PT_TLS || segment.p_type == PT_GNU_RELRO) && !segment.p_offset)
+    for (unsigned i = 0; i < segments; i++)
+        if (is_unplaced(&image, segment_at(&image, i)))
             indices[count++] = i;
-    }
     return count;
 }
 
@@ -168,7 +181,7 @@ bool seal_digest_image(struct cursor file, struct cursor unplaced, uint8_t diges
         Elf64_Phdr segment = segment_at(&image, i);
 
         if (cursor_left(&unplaced) && memchr(unplaced.next, (int)i, cursor_left(&unplaced)) &&
-            segment.p_offset == offset_of(&image, segment.p_vaddr))
+            has_offset_of_strip(&image, &segment))
             segment.p_offset = 0;
         crypto_generichash_update(&state, (const uint8_t *)&segment, sizeof segment);
         if (segment.p_type != PT_LOAD || !segment.p_filesz)

@@ -4,6 +4,7 @@
 
 #include <sodium.h>
 #include <string.h>
+#include <time.h>
 
 static const struct {
     const char *text;
@@ -172,6 +173,23 @@ enum seal_status seal_check_manifest(const struct seal *seal, struct cursor file
 bool seal_has_expired(const struct seal *seal, const char *today)
 {
     return seal->until && strcmp(today, seal->until) > 0;
+}
+
+enum seal_status seal_verify_today(struct cursor file, const struct public_key *keys,
+                                   size_t key_count, struct seal *seal)
+{
+    enum seal_status status = seal_verify(file, keys, key_count, seal);
+    char today[sizeof "YYYY-MM-DD"];
+    time_t now = time(NULL);
+    struct tm date;
+
+    if (status == SEAL_VALID)
+        status = seal_check_manifest(seal, file);
+    if (status == SEAL_VALID && seal->until &&
+        (!strftime(today, sizeof today, "%F", gmtime_r(&now, &date)) ||
+         seal_has_expired(seal, today)))
+        return SEAL_EXPIRED;
+    return status;
 }
 
 bool seal_parse_key(struct cursor text, const char *label, uint8_t key[SEAL_KEY_SIZE])

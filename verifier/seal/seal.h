@@ -102,6 +102,10 @@ enum seal_status seal_check_manifest(const struct seal *seal, struct cursor file
 /* `today` is in the form of `until`. */
 bool seal_has_expired(const struct seal *seal, const char *today);
 
+/* All of the above, which leaves only the policy. */
+enum seal_status seal_verify_today(struct cursor file, const struct public_key *keys,
+                                   size_t key_count, struct seal *seal);
+
 /* Moves `records`, a copy of a seal's, past the next one with this tag. False at the end. */
 bool seal_next(struct cursor *records, enum seal_tag tag, struct seal_entry *entry);
 
@@ -121,8 +125,8 @@ enum {
     SEAL_SEGMENT_LIMIT = 256
 };
 
-/* mold leaves some program headers with no file offset, and strip fills it in. This lists their
-   indices, and returns how many there are. */
+/* lld and mold give some program headers a file offset that means nothing, and strip rewrites it.
+   This lists their indices, and returns how many there are. */
 size_t seal_list_unplaced(struct cursor file, uint8_t indices[SEAL_SEGMENT_LIMIT]);
 
 /* Of what the loader maps. False if the file is not a whole x86-64 program or shared library. */
