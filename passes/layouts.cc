@@ -26,6 +26,7 @@ struct writer {
     auto_vec<node> nodes;
     hash_map<int_hash<uintptr_t, 0>, unsigned> numbers;
     byte_list bytes, labels;
+    uint64_t next_node = SCALAR_COUNT << 1;
     bool is_thrifty = false; /* in the node that is being written */
 };
 
@@ -60,6 +61,8 @@ static const char *name_of(tree declaration)
 }
 
 /* Labels. The caller has written the first field. */
+
+static const char own_name[] = {LABEL_OWN_NAME, '\0'};
 
 static void finish_label(writer *out, tree type, const char *name, tree declaration)
 {
@@ -227,7 +230,7 @@ static uint64_t write_member(writer *out, tree field, uint64_t previous_end)
     }
     put_number(&out->bytes, member);
     put_text(&out->labels, name_of(field));
-    finish_label(out, type, name_of(field), NULL_TREE);
+    finish_label(out, type, DECL_NAME(field) ? own_name : "", NULL_TREE);
     return offset + width;
 }
 
@@ -324,7 +327,10 @@ static uint64_t declared_type(writer *out, const symtab_node *symbol)
 static void write_declaration(writer *out, symtab_node *symbol)
 {
     tree declaration = symbol->decl;
-    uint32_t word = hash_name(targetm.strip_name_encoding(symbol->asm_name()));
+    const char *name = name_of(declaration);
+    const char *link_name = targetm.strip_name_encoding(symbol->asm_name());
+    uint32_t word = hash_name(link_name);
+    uint64_t type = declared_type(out, symbol);
     bool is_variable = VAR_P(declaration);
 
     word &= -1U << DECLARATION_FLAG_BITS;
@@ -336,14 +342,19 @@ static void write_declaration(writer *out, symtab_node *symbol)
         word |= DECLARATION_WRITES;
     if (is_variable && DECL_THREAD_LOCAL_P(declaration))
         word |= DECLARATION_THREAD_LOCAL;
+    if (type == out->next_node)
+        word |= DECLARATION_NEXT_NODE;
     put_bytes(&out->bytes, &word, sizeof word);
-    put_number(&out->bytes, declared_type(out, symbol));
+    if (type != out->next_node)
+        put_number(&out->bytes, type);
+    out->next_node = next_node_after(out->next_node, type);
     for (tree parameter = !is_variable && defines(symbol) ? DECL_ARGUMENTS(declaration) : NULL_TREE;
          parameter; parameter = DECL_CHAIN(parameter)) {
         put_text(&out->labels, name_of(parameter));
         put_text(&out->labels, DECL_CHAIN(parameter) ? " " : "");
     }
-    finish_label(out, TREE_TYPE(declaration), name_of(declaration), declaration);
+    finish_label(out, TREE_TYPE(declaration), strcmp(name, link_name) ? name : own_name,
+                 declaration);
 }
 
 static void put_hexadecimal(const byte_list &bytes)

@@ -4,13 +4,19 @@
 
 #include "passes/gcc.h"
 
-/* .certify.types spells a global function that has a prototype, and a clone's type is not in the
-   source, so neither is worth a hash. `callee` may be NULL, or no function. */
+/* A hash serves only to spell a side of a mismatch. .certify.types spells a global function that
+   has a prototype, and a local one can meet a stranger's call only through its address. `callee`
+   may be NULL, or no function. */
 static inline bool needs_type_hash(tree callee)
 {
     if (!callee || TREE_CODE(callee) != FUNCTION_DECL)
         return true;
-    return TREE_PUBLIC(callee) ? !prototype_p(TREE_TYPE(callee)) : DECL_ORIGIN(callee) == callee;
+    if (TREE_PUBLIC(callee))
+        return !prototype_p(TREE_TYPE(callee));
+
+    const cgraph_node *function = cgraph_node::get(callee);
+
+    return function && function->address_taken;
 }
 
 /* Never 0. The first use of a hash writes the fact that spells it. */

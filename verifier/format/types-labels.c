@@ -11,6 +11,19 @@ static const char *take_piece(char **rest, char separator)
     return piece ? piece : "";
 }
 
+/* Names are of any length, and many labels may ask for one, so they come out of `room`. */
+static void put_name_back(struct type_labels *labels, struct type_label *label, const char *name,
+                          size_t *room)
+{
+    const char *mark = strchr(label->spelling, LABEL_OWN_NAME);
+    int length = mark ? (int)strnlen(name, *room) : 0;
+
+    *room -= length;
+    if (mark)
+        label->spelling = *ARRAY_PUSH(labels->texts) = xasprintf(
+            "%.*s%.*s%s", (int)(mark - label->spelling), label->spelling, length, name, mark + 1);
+}
+
 void labels_read(const struct object *object, const struct type_table *table,
                  struct type_labels *labels)
 {
@@ -34,6 +47,12 @@ void labels_read(const struct object *object, const struct type_table *table,
             *ARRAY_PUSH(labels->labels) = label;
         }
     }
+    room = NAMES_SIZE_LIMIT;
+    FOR_EACH (declaration, table->declarations)
+        put_name_back(labels, &labels->labels.items[declaration->label],
+                      object->symbols.items[declaration->symbol].name, &room);
+    FOR_EACH (label, labels->labels)
+        put_name_back(labels, label, label->names, &room);
 }
 
 void labels_free(struct type_labels *labels)

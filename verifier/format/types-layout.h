@@ -8,12 +8,13 @@
 #define TYPE_SIZE_LIMIT (UINT64_C(1) << 48)
 
 enum {
-    TYPES_VERSION = 1,
+    TYPES_VERSION = 2,
     FORM_BITS = 3,
-    DECLARATION_FLAG_BITS = 3,
+    DECLARATION_FLAG_BITS = 4,
     MEMBER_IS_PLACED = 0, /* in place of a member's type, which cannot be void */
     LABEL_SEPARATOR = '\t',
-    LABEL_FIELD_SEPARATOR = ';'
+    LABEL_FIELD_SEPARATOR = ';',
+    LABEL_OWN_NAME = '@' /* in a spelling, for the name of the member or the symbol */
 };
 
 /* The nodes that every block starts with. */
@@ -41,7 +42,8 @@ enum declaration_flag {
     DECLARATION_DEFINES = 1 << 0,
     DECLARATION_YIELDS = 1 << 1, /* of a definition: it is weak or common */
     DECLARATION_WRITES = 1 << 1, /* of any other: the unit assigns to it */
-    DECLARATION_THREAD_LOCAL = 1 << 2
+    DECLARATION_THREAD_LOCAL = 1 << 2,
+    DECLARATION_NEXT_NODE = 1 << 3 /* its type is left out; a bit of the hash in version 1 */
 };
 
 /* FNV-1a, with its high half folded into the low. */
@@ -52,6 +54,13 @@ static inline uint64_t types_hash(const void *bytes, size_t size)
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
     return hash ^ hash >> 32;
+}
+
+/* The type that DECLARATION_NEXT_NODE stands for once a declaration has had `type`: the node after
+   the highest so far. */
+static inline uint64_t next_node_after(uint64_t next, uint64_t type)
+{
+    return type < next ? next : (type | 1) + 1;
 }
 
 /* Where a member lies unless it says otherwise, in bits. `grain` is its size in bytes, or that of

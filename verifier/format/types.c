@@ -23,7 +23,8 @@ struct types_reader {
     struct cursor bytes;
     ARRAY(struct hashed_symbol) symbols; /* by hash */
     uint32_t labels;
-    uint32_t first_type, node_count; /* of the block */
+    uint32_t version, first_type, node_count; /* of the block */
+    uint64_t next_node;
 };
 
 static uint64_t below(struct types_reader *reader, uint64_t number, uint64_t limit)
@@ -186,13 +187,17 @@ static void index_symbols(struct types_reader *reader, const struct object *obje
 static void read_declaration(struct types_reader *reader)
 {
     uint32_t word = cursor_fixed(&reader->bytes, sizeof word);
-    uint32_t type = read_reference(reader), label = reader->labels++;
+    uint64_t reference = reader->version > 1 && word & DECLARATION_NEXT_NODE
+                             ? reader->next_node
+                             : cursor_uleb(&reader->bytes);
+    uint32_t type = resolve(reader, reference), label = reader->labels++;
     const struct hashed_symbol key = {.hash = word >> DECLARATION_FLAG_BITS};
     const struct hashed_symbol *found = ARRAY_SEARCH(reader->symbols, &key, hash_order);
 
+    reader->next_node = next_node_after(reader->next_node, reference);
     if (found && found->symbol != NO_INDEX)
-        *ARRAY_PUSH(reader->table->declarations) = (struct declaration){
-            found->symbol, type, label, word & ((1 << DECLARATION_FLAG_BITS) - 1)};
+        *ARRAY_PUSH(reader->table->declarations) =
+            (struct declaration){found->symbol, type, label, word & (DECLARATION_NEXT_NODE - 1)};
 }
 
 static void read_block(struct types_reader *reader)
@@ -200,6 +205,7 @@ static void read_block(struct types_reader *reader)
     struct type_table *table = reader->table;
     struct type_block block = {reader->bytes.next, .size = cursor_left(&reader->bytes)};
 
+    reader->next_node = SCALAR_TYPES;
     reader->first_type = table->types.count;
     reader->node_count = read_below(reader, cursor_left(&reader->bytes));
     for (uint64_t count = reader->node_count; has_more(reader, &count);)
@@ -216,9 +222,9 @@ static bool read_section(struct types_reader *reader, const struct section *sect
                          struct error *error)
 {
     for (struct cursor rest = cursor_over(section->bytes, section->size); cursor_left(&rest);) {
-        unsigned version = cursor_byte(&rest);
+        unsigned version = reader->version = cursor_byte(&rest);
 
-        if (version != TYPES_VERSION)
+        if (!version || version > TYPES_VERSION)
             return fail(error, TYPES_SECTION " has version %u, and this certify reads %d", version,
                         TYPES_VERSION);
         reader->bytes = cursor_take(&rest, cursor_uleb(&rest));

@@ -144,3 +144,6 @@ __attribute__((optimize("O0"))) int has_dead_entry(int x)
     }
     return 0;
 }
+
+/* A local function has the hash of its type only if its address is taken. */
+int (*const leaf_address)(int) = leaf;
