@@ -60,8 +60,16 @@ bool check_function(struct checker *c, uint32_t index)
     return true;
 }
 
-/* An allocation's size may have been clamped, or checked before a loop. A second walk looks for
-   that, and only its depths are kept, if it finds nothing wrong. */
+static bool has_allocation(const struct checker *c)
+{
+    FOR_EACH (depth, c->pending_depths)
+        if (atom_of(&c->machine, depth->atom)->flags & ATOM_DYNAMIC)
+            return true;
+    return c->stack.bytes == STACK_UNBOUNDED;
+}
+
+/* An allocation's size may have been clamped, divided, or checked before a loop. A second walk
+   looks for that, and only its depths are kept, if it finds nothing wrong. */
 static void bound_allocations(struct checker *c, uint32_t index)
 {
     struct interface *interface = c->interface, scratch = {.instruction_count = 0};
@@ -74,7 +82,7 @@ static void bound_allocations(struct checker *c, uint32_t index)
     walk_function(c, &c->code.certificate->functions.items[index], index);
     c->machine.follows_clamps = false;
     c->interface = interface;
-    if (c->stack.bytes != STACK_UNBOUNDED &&
+    if (c->stack.bytes < function->stack.bytes &&
         scratch.call_sites.count == function->call_sites.count) {
         function->stack = c->stack;
         for (uint32_t i = 0; i < scratch.call_sites.count; i++)
@@ -113,7 +121,7 @@ static void check_code(struct checker *c)
         function->stack = c->stack;
         function->references.count = c->interface->references.count - function->references.first;
         function->halts = code_contains(&c->code, function->entry) && graph_halts(&c->graph);
-        if (function->stack.bytes == STACK_UNBOUNDED && !function->stack.is_lost)
+        if (!function->stack.is_lost && has_allocation(c))
             bound_allocations(c, i);
     }
     check_entries(c);

@@ -312,6 +312,44 @@ static struct value operate_bitwise(struct machine *m, enum uop_kind kind, struc
     return value_tainted(bytes == 8 ? value_hide_either(m, a, b) : value_unknown(0), taint);
 }
 
+/* What is known of a number that is 0 or more, in its low bytes. */
+static bool is_natural(const struct machine *m, struct value value, unsigned bytes, bool is_signed,
+                       struct range *range)
+{
+    if (value.width < bytes || value_region(m, value) != ATOM_NUMBER)
+        return false;
+    *range = range_of_arc(value_arc(m, m->state, value, bytes), bytes, is_signed);
+    return range->low >= 0;
+}
+
+static struct value multiply_ranges(struct machine *m, struct value a, struct value b,
+                                    unsigned bytes)
+{
+    struct range left, right;
+    int64_t most;
+
+    if (!is_natural(m, a, bytes, false, &left) || !is_natural(m, b, bytes, false, &right) ||
+        __builtin_mul_overflow(left.high, right.high, &most))
+        return value_unknown(0);
+    return value_fresh(m, (struct range){left.low * right.low, most}, 0);
+}
+
+struct range division_range(const struct machine *m, enum uop_kind kind, struct value a,
+                            struct value b, unsigned bytes)
+{
+    bool is_signed = kind == UOP_DIVIDE_SIGNED || kind == UOP_REMAINDER_SIGNED;
+    struct range dividend, divisor;
+
+    if (!is_natural(m, b, bytes, is_signed, &divisor) || !divisor.high)
+        return RANGE_ALL;
+    if (kind == UOP_REMAINDER || kind == UOP_REMAINDER_SIGNED)
+        return (struct range){0, divisor.high - 1};
+    if (!is_natural(m, a, bytes, false, &dividend))
+        return RANGE_ALL;
+    return (struct range){dividend.low / divisor.high,
+                          dividend.high / (divisor.low ? divisor.low : 1)};
+}
+
 struct value value_operate(struct machine *m, enum uop_kind kind, struct value a, struct value b,
                            unsigned bytes)
 {
@@ -324,7 +362,8 @@ struct value value_operate(struct machine *m, enum uop_kind kind, struct value a
         return value_combine(m, a, b, -1);
     case UOP_MULTIPLY:
         if (value_has_atoms(b) || b.width < bytes)
-            return value_unknown(taint);
+            return m->follows_clamps ? value_tainted(multiply_ranges(m, a, b, bytes), taint)
+                                     : value_unknown(taint);
         return value_tainted(value_combine(m, value_constant(0), a, b.offset), taint);
     case UOP_AND:
     case UOP_OR:

@@ -26,4 +26,8 @@ static inline struct value value_combine(struct machine *m, struct value a, stru
 struct value value_operate(struct machine *m, enum uop_kind kind, struct value a, struct value b,
                            unsigned bytes);
 
+/* Of a quotient or a remainder, if the dividend's high half is 0 and its low half is `a`. */
+struct range division_range(const struct machine *m, enum uop_kind kind, struct value a,
+                            struct value b, unsigned bytes);
+
 #endif

@@ -82,7 +82,7 @@ uint16_t value_zero_bits(const struct machine *m, struct value value)
     return value.index || value.offset ? 0 : atom_of(m, value.base)->zero_bits & described;
 }
 
-static void add_bound(struct bounds *bounds, struct bound added)
+void bounds_add(struct bounds *bounds, struct bound added)
 {
     for (struct bound *b = bounds->items; b < bounds->items + bounds->count; b++)
         if (b->atom == added.atom && b->width == added.width) {
@@ -163,7 +163,7 @@ static void assume_relation(struct machine *m, struct value value, unsigned rela
     if (arc.span == mask || (arc.span == mask - 1 && range_span(about->range) >= UINT32_MAX))
         return;
     arc.start = (arc.start - (uint64_t)value.offset) & mask;
-    add_bound(&m->state->bounds, (struct bound){arc, value.base, bytes});
+    bounds_add(&m->state->bounds, (struct bound){arc, value.base, bytes});
 }
 
 /* Two values with one base are equal exactly when the rest of them is. The base may lie anywhere,

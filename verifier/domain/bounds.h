@@ -51,6 +51,8 @@ static inline unsigned least_alignment(unsigned a, unsigned b)
 /* Adds to the current state's bounds that the flags meet `condition`. */
 void assume_condition(struct machine *m, enum condition condition);
 
+void bounds_add(struct bounds *bounds, struct bound added);
+
 /* Keeps what holds in both. */
 void bounds_merge(struct bounds *into, const struct bounds *from);
 

@@ -77,9 +77,9 @@ static struct value on_either_arc(struct machine *m, struct arc a, struct arc b,
     return number;
 }
 
-static bool is_low_half(struct value value)
+static bool is_low_part(struct value value, unsigned bytes)
 {
-    return value.width == 4 && value.upper == UPPER_UNKNOWN;
+    return value.width == bytes && bytes < 8 && value.upper == UPPER_UNKNOWN;
 }
 
 static struct value merge_unlike(struct machine *m, const struct state *first, struct value a,
@@ -90,8 +90,9 @@ static struct value merge_unlike(struct machine *m, const struct state *first, s
     if (region == ATOM_NUMBER && other == ATOM_NUMBER) {
         if (!a.width || !b.width || m->is_coarse)
             return value_unknown(0);
-        if (m->follows_clamps && is_low_half(a) && is_low_half(b))
-            return on_either_arc(m, value_arc(m, first, a, 4), value_arc(m, second, b, 4), 4);
+        if (m->follows_clamps && is_low_part(a, b.width) && is_low_part(b, a.width))
+            return on_either_arc(m, value_arc(m, first, a, a.width),
+                                 value_arc(m, second, b, a.width), a.width);
 
         struct range range = value_range(m, first, a);
 
@@ -189,9 +190,16 @@ struct value value_select(struct machine *m, enum condition condition, struct va
         return value_merge(m, m->state, a, m->state, b);
 
     struct arc chosen = arc_assuming(m, a, condition, size);
+    struct value either = on_either_arc(m, chosen, arc_assuming(m, b, condition ^ 1, size), size);
+    unsigned compared = m->state->flags.width;
 
-    return value_tainted(on_either_arc(m, chosen, arc_assuming(m, b, condition ^ 1, size), size),
-                         merge_taint(a.taint, b.taint));
+    /* GCC compares a short or a char, and then moves its whole register. */
+    if (either.base && compared && compared < size) {
+        chosen = arc_assuming(m, a, condition, compared);
+        chosen = arc_hull(chosen, arc_assuming(m, b, condition ^ 1, compared), compared);
+        bounds_add(&m->state->bounds, (struct bound){chosen, either.base, compared});
+    }
+    return value_tainted(either, merge_taint(a.taint, b.taint));
 }
 
 /* Paths that have allocated different amounts share a new area below them all. */

@@ -361,6 +361,24 @@ static bool step_divide(struct machine *m, const struct uop *uop)
     return true;
 }
 
+static bool step_bounded_division(struct machine *m, const struct placed_instruction *at,
+                                  const struct uop *uop)
+{
+    if ((uop->kind != UOP_DIVIDE && uop->kind != UOP_DIVIDE_SIGNED && uop->kind != UOP_REMAINDER &&
+         uop->kind != UOP_REMAINDER_SIGNED) ||
+        !value_equal(read_operand(m, at, uop, uop->c, uop->size), value_constant(0), uop->size))
+        return false;
+
+    struct value a = read_operand(m, at, uop, uop->a, uop->size);
+    struct value b = read_operand(m, at, uop, uop->b, uop->size);
+    struct range range = division_range(m, uop->kind, a, b, uop->size);
+
+    if (range_is_all(range) || value_region(m, a) != ATOM_NUMBER)
+        return false;
+    write_result(m, uop, value_tainted(value_fresh(m, range, 0), a.taint | b.taint));
+    return true;
+}
+
 static void step_uop(struct machine *m, const struct placed_instruction *at, const struct uop *uop)
 {
     switch (uop->kind) {
@@ -430,7 +448,8 @@ static void step_uop(struct machine *m, const struct placed_instruction *at, con
             value_escape(m, read_operand(m, at, uop, uop->a, 8));
         break;
     default:
-        if (uop->kind == UOP_DIVIDE && step_divide(m, uop))
+        if ((uop->kind == UOP_DIVIDE && step_divide(m, uop)) ||
+            (m->follows_clamps && step_bounded_division(m, at, uop)))
             break;
         step_opaque(m, uop);
         return;
