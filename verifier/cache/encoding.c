@@ -31,6 +31,7 @@
     LIST(calls, code_call)             \
     LIST(accesses, no_pointers)        \
     LIST(call_sites, no_pointers)      \
+    LIST(stores, no_pointers)          \
     LIST(values, no_pointers)          \
     LIST(references, no_pointers)      \
     LIST(instructions, no_pointers)    \

@@ -185,6 +185,8 @@ static void check_access(struct machine *m, const struct access *access)
             report(c, FINDING_GARBAGE_ADDRESS, severity_here(c), NULL);
         leave_open(c, OPEN_UNINITIALIZED);
     }
+    if (access->writes && (access->region == ATOM_SYMBOL || access->region == ATOM_SECTION))
+        note_pointer_store(c, access);
     settle(c, access->writes ? OPEN_STORE : OPEN_LOAD, check_region(c, access));
 }
 

@@ -51,14 +51,15 @@ struct arrival {
 
 /* What can be told only once the function's loops have been walked. */
 struct pending_value {
-    uint32_t owner; /* in the interface's call sites, or in its system calls */
+    uint32_t owner; /* in the interface's call sites, system calls or stores */
     uint32_t trail;
     uint8_t role; /* an argument's enum reg, or one of those below */
 };
 
 enum {
     ROLE_TARGET = REG_COUNT,
-    ROLE_SYSTEM_CALL
+    ROLE_SYSTEM_CALL,
+    ROLE_STORED
 };
 
 struct pending_depth {
@@ -120,6 +121,7 @@ void note_addresses(struct checker *c, const struct placed_instruction *at);
 /* values.c: what calls are given. The last completes the function's. */
 void note_call_site(struct checker *c, const struct transfer *call, const struct callee *callee);
 void note_system_call(struct checker *c, const struct placed_instruction *at, bool is_reached);
+void note_pointer_store(struct checker *c, const struct access *access);
 void settle_values(struct checker *c);
 
 /* depth.c: how deep the stack goes. Likewise. */

@@ -26,6 +26,7 @@ void interface_clear(struct interface *interface)
     interface->findings.count = interface->calls.count = interface->accesses.count = 0;
     interface->references.count = interface->instructions.count = interface->open.count = 0;
     interface->call_sites.count = interface->values.count = interface->system_calls.count = 0;
+    interface->stores.count = 0;
     for (unsigned kind = 0; kind < OPEN_CLASS_COUNT; kind++)
         interface->proved[kind] = 0;
     interface->instruction_count = 0;
@@ -39,6 +40,7 @@ void interface_free(struct interface *interface)
     ARRAY_FREE(interface->calls);
     ARRAY_FREE(interface->accesses);
     ARRAY_FREE(interface->call_sites);
+    ARRAY_FREE(interface->stores);
     ARRAY_FREE(interface->values);
     ARRAY_FREE(interface->system_calls);
     ARRAY_FREE(interface->references);

@@ -94,6 +94,13 @@ static inline bool call_is_indirect(const struct call_site *call)
     return call->symbol == NO_INDEX && call->callee == NO_INDEX;
 }
 
+/* A word that may be a function's address is stored in a variable. */
+struct pointer_store {
+    struct location location;
+    struct known_value place; /* a KNOWN_ADDRESS, for an index of 0 if there is one */
+    struct span values;
+};
+
 enum system_call_abi {
     SYSTEM_CALL_X86_64, /* `syscall`; a number with SYSTEM_CALL_X32_BIT is one of x32's */
     SYSTEM_CALL_I386    /* `int $0x80` and `sysenter` */
@@ -126,6 +133,7 @@ struct interface {
     ARRAY(struct call_obligation) calls;
     ARRAY(struct access_obligation) accesses;
     ARRAY(struct call_site) call_sites; /* those of one function together */
+    ARRAY(struct pointer_store) stores;
     ARRAY(struct known_value) values;
     /* These three include unreached code, charged to the nearest function before it. */
     ARRAY(struct reference) references;

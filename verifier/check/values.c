@@ -1,5 +1,5 @@
-/* Writing down calls and system calls, with what is known of their targets and arguments. Trails
-   are followed at the end of the walk, since a later back edge may add to one. */
+/* Writing down calls, system calls and stores of pointers, with what is known of their values.
+ * Trails are followed at the end of the walk, since a later back edge may add to one. */
 #include "verifier/check/checker.h"
 #include "verifier/domain/bounds.h"
 #include "verifier/domain/trail.h"
@@ -43,6 +43,21 @@ void note_call_site(struct checker *c, const struct transfer *call, const struct
         if (value_may_have_trail(value))
             await(c, index, reg, trail_of(m, value));
     }
+}
+
+void note_pointer_store(struct checker *c, const struct access *access)
+{
+    struct machine *m = &c->machine;
+    struct value value = access->stored;
+    bool is_number = value.width && !value.base;
+    uint32_t trail =
+        access->reach.high != ABI_WORD - 1 || is_number ? NO_TRAIL : trail_of(m, value);
+
+    if (!trail)
+        return;
+    await(c, c->interface->stores.count, ROLE_STORED, trail);
+    *ARRAY_PUSH(c->interface->stores) =
+        (struct pointer_store){c->here, .place = known_at(m, KNOWN_ADDRESS, access->address)};
 }
 
 static struct span short_range_of(struct checker *c, struct value number)
@@ -100,6 +115,8 @@ void settle_values(struct checker *c)
             continue;
         if (pending->role == ROLE_SYSTEM_CALL) {
             interface->system_calls.items[pending->owner].numbers = found;
+        } else if (pending->role == ROLE_STORED) {
+            interface->stores.items[pending->owner].values = found;
         } else if (pending->role == ROLE_TARGET) {
             interface->call_sites.items[pending->owner].targets = found;
         } else {

@@ -62,8 +62,7 @@ void trails_init(struct machine *m)
     }
 }
 
-static struct known_value known_at(const struct machine *m, enum known_kind kind,
-                                   struct value address)
+struct known_value known_at(const struct machine *m, enum known_kind kind, struct value address)
 {
     const struct atom *base = atom_of(m, address.base);
     struct known_value place = known(kind, address.offset);

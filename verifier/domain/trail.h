@@ -61,6 +61,9 @@ static inline struct value value_coarsened(struct machine *m, struct value value
                           value.taint);
 }
 
+/* An address that lies in a section or a symbol, without its index. */
+struct known_value known_at(const struct machine *m, enum known_kind kind, struct value address);
+
 /* Of the word at an address that lies in a section or a symbol, in the current state. */
 uint32_t trail_of_load(struct machine *m, struct value address);
 

@@ -1,5 +1,6 @@
 /* Where a pointer may lead: to one function, to a read-only table's entries, or else to any
    function whose address is taken and whose signature fits, which is what an open call assumes. */
+#include "verifier/link/addresses.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/reach.h"
 #include "verifier/link/targets.h"
@@ -83,42 +84,39 @@ bool may_be_function(const struct targets *targets, uint32_t number)
                           : !contract_summary(policy_of(targets), binding.name).variable;
 }
 
-/* Somewhere in a unit: an offset from a symbol, or from a section if the symbol is NO_INDEX. */
-struct address {
+/* An address as a unit names it: an offset from a symbol, or from a section if the symbol is
+ * NO_INDEX. */
+struct mention {
     const struct unit *unit;
     uint32_t symbol, section;
     int64_t offset;
 };
 
-static struct binding binding_of(const struct targets *targets, struct address address)
+static struct binding binding_of(const struct targets *targets, struct mention address)
 {
     return symbols_bind(&targets->facts->judge->symbols, (struct unit *)address.unit,
                         address.symbol);
 }
 
-/* The same address from a section of the checked unit that defines it; false if there is none. */
-static bool locate(const struct targets *targets, struct address *address)
+/* A later link may replace a weak definition. */
+static struct address locate(const struct targets *targets, struct mention named)
 {
-    if (address->symbol == NO_INDEX)
-        return true;
+    struct judge *judge = targets->facts->judge;
+    struct address address =
+        address_from(judge, named.unit, named.symbol, named.section, named.offset);
 
-    struct binding binding = binding_of(targets, *address);
-
-    if (!binding.unit || binding_is_foreign(binding) || !symbol_in_section(binding.symbol) ||
-        (link_is_partial(targets->facts->judge) && binding.symbol->binding == BINDING_WEAK))
-        return false;
-    *address = (struct address){binding.unit, NO_INDEX, binding.symbol->section,
-                                (int64_t)(binding.symbol->value + (uint64_t)address->offset)};
-    return true;
+    return address.symbol && address.symbol->binding == BINDING_WEAK && link_is_partial(judge)
+               ? (struct address){0}
+               : address;
 }
 
-static bool is_whole_symbol(struct address address)
+static bool is_whole_symbol(struct mention address)
 {
     return address.symbol != NO_INDEX && !address.offset;
 }
 
 /* NO_INDEX unless a function may start there. */
-static uint32_t function_at(struct targets *targets, struct address address)
+static uint32_t function_at(struct targets *targets, struct mention address)
 {
     struct nodes *nodes = &targets->facts->nodes;
 
@@ -127,17 +125,15 @@ static uint32_t function_at(struct targets *targets, struct address address)
 
         return may_be_function(targets, node) ? node : NO_INDEX;
     }
-    if (!locate(targets, &address) || address.offset != (uint32_t)address.offset)
-        return NO_INDEX;
 
-    uint32_t function = interface_function_at(&address.unit->interface,
-                                              (struct position){address.section, address.offset});
+    struct address place = locate(targets, address);
+    uint32_t function = address_function(place);
 
-    return function == NO_INDEX ? NO_INDEX : function_node(nodes, address.unit, function);
+    return function == NO_INDEX ? NO_INDEX : function_node(nodes, place.unit, function);
 }
 
 /* A symbol's address may be that of its entry in the PLT. */
-static uint32_t address_vertex(struct targets *targets, struct address address, uint32_t node)
+static uint32_t address_vertex(struct targets *targets, struct mention address, uint32_t node)
 {
     if (!is_whole_symbol(address))
         return entered_vertex(targets, node);
@@ -161,7 +157,7 @@ static void take_address(struct targets *targets, uint32_t node, uint32_t vertex
     add_choice(targets, alike, vertex);
 }
 
-static void take_if_function(struct targets *targets, struct address address)
+static void take_if_function(struct targets *targets, struct mention address)
 {
     uint32_t node = function_at(targets, address);
 
@@ -186,11 +182,11 @@ static void take_from_code(struct targets *targets, const struct unit *unit)
         if (is_part_of_call(&unit->interface, reference))
             continue;
         if (reference->symbol != NO_INDEX)
-            take_if_function(targets, (struct address){unit, reference->symbol, NO_INDEX, 0});
+            take_if_function(targets, (struct mention){unit, reference->symbol, NO_INDEX, 0});
         if (reference->target.section != NO_INDEX &&
             (reference->symbol == NO_INDEX ||
              reference->target.offset != unit->object.symbols.items[reference->symbol].value))
-            take_if_function(targets, (struct address){unit, NO_INDEX, reference->target.section,
+            take_if_function(targets, (struct mention){unit, NO_INDEX, reference->target.section,
                                                        reference->target.offset});
     }
 }
@@ -205,7 +201,7 @@ static void take_from_data(struct targets *targets, const struct edge *edge)
         from->unit->object.sections.items[edge->location.position.section].called_by_loader)
         return;
     if (edge->symbol != NO_INDEX)
-        take_if_function(targets, (struct address){from->unit, edge->symbol, NO_INDEX, 0});
+        take_if_function(targets, (struct mention){from->unit, edge->symbol, NO_INDEX, 0});
     else if (may_be_function(targets, edge->to))
         take_address(targets, edge->to, entered_vertex(targets, edge->to));
 }
@@ -300,14 +296,13 @@ void expand_any(struct targets *targets, uint32_t number)
 
 /* An index is taken to stay within the symbol that it counts from. GCC biases an address in a
    section out of its own table, so nothing less than the section holds for those. */
-static uint32_t table_vertex(struct targets *targets, struct address base,
+static uint32_t table_vertex(struct targets *targets, struct mention table,
                              const struct known_value *load, uint32_t shape)
 {
-    uint64_t size = base.symbol == NO_INDEX || !binding_of(targets, base).symbol
-                        ? 0
-                        : binding_of(targets, base).symbol->size;
+    struct address base = locate(targets, table);
+    uint64_t size = base.symbol ? base.symbol->size : 0;
 
-    if (!locate(targets, &base) || base.offset != (uint32_t)base.offset || size > UINT32_MAX ||
+    if (!base.unit || base.offset != (uint32_t)base.offset || size > UINT32_MAX ||
         load->low != (int32_t)load->low || load->high < load->low || load->high > UINT32_MAX)
         return NO_INDEX;
 
@@ -341,7 +336,7 @@ void expand_table(struct targets *targets, uint32_t number)
 
     for (uint32_t i = first; is_readable && i < end; i++) {
         const struct relocation *entry = &section->relocations.items[i];
-        struct address address = {unit, entry->symbol, NO_INDEX, entry->addend};
+        struct mention address = {unit, entry->symbol, NO_INDEX, entry->addend};
 
         if ((entry->offset - table.words.first) % table.words.stride)
             continue;
@@ -363,7 +358,7 @@ void expand_table(struct targets *targets, uint32_t number)
 uint32_t pointer_vertex(struct targets *targets, const struct unit *unit,
                         const struct known_value *pointer, uint32_t shape)
 {
-    struct address address = {unit, pointer->symbol, pointer->section, 0};
+    struct mention address = {unit, pointer->symbol, pointer->section, 0};
 
     if (pointer->kind == KNOWN_NUMBER)
         return pointer->width == ABI_WORD && !pointer->high ? NOTHING_VERTEX : NO_INDEX;
@@ -390,7 +385,7 @@ void expand_ifunc(struct targets *targets, uint32_t number)
     for (uint32_t i = 0; i < function->references.count; i++) {
         const struct reference *reference =
             &interface->references.items[function->references.first + i];
-        struct address address = {resolver.unit, reference->symbol, reference->target.section,
+        struct mention address = {resolver.unit, reference->symbol, reference->target.section,
                                   reference->symbol == NO_INDEX ? reference->target.offset : 0};
         uint32_t node =
             is_part_of_call(interface, reference) ? NO_INDEX : function_at(targets, address);

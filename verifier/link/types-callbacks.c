@@ -2,6 +2,8 @@
    feed it. A parameter keeps few signatures, so it changes few times, and the work is linear. */
 #include "verifier/link/types-callbacks.h"
 
+#include "verifier/link/addresses.h"
+
 struct handover {
     struct callback *from;
     struct site site;
@@ -14,7 +16,7 @@ static hashval_t hash_callback(const void *entry)
     return (htab_hash_pointer(callback->unit ? (const void *)callback->unit : callback->name) +
             callback->function * 0x9e3779b1) *
                REG_VECTOR0 +
-           callback->reg;
+           callback->reg + callback->offset;
 }
 
 static int callbacks_equal(const void *a, const void *b)
@@ -22,13 +24,26 @@ static int callbacks_equal(const void *a, const void *b)
     const struct callback *left = a, *right = b;
 
     return left->unit == right->unit && left->name == right->name &&
-           left->function == right->function && left->reg == right->reg;
+           left->function == right->function && left->reg == right->reg &&
+           left->offset == right->offset;
 }
 
 static void free_callback(void *entry)
 {
     ARRAY_FREE(((struct callback *)entry)->givers);
     free(entry);
+}
+
+static struct callback *intern(struct callbacks *callbacks, const struct callback *key)
+{
+    struct callback **slot = (struct callback **)htab_find_slot(callbacks->table, key, INSERT);
+
+    if (!*slot) {
+        *slot = xmemdup(key, sizeof *key, sizeof *key);
+        if (key->reg != VARIABLE_WORD)
+            *ARRAY_PUSH(callbacks->unexplored) = *slot;
+    }
+    return *slot;
 }
 
 static struct callback *find_callback(struct callbacks *callbacks, struct unit *unit,
@@ -47,14 +62,7 @@ static struct callback *find_callback(struct callbacks *callbacks, struct unit *
     } else if (call->callee == NO_INDEX) {
         return NULL;
     }
-    if (!callbacks->table)
-        callbacks->table = htab_create(0, hash_callback, callbacks_equal, free_callback);
-
-    struct callback **slot = (struct callback **)htab_find_slot(callbacks->table, &key, INSERT);
-
-    if (!*slot)
-        *slot = *ARRAY_PUSH(callbacks->unexplored) = xmemdup(&key, sizeof key, sizeof key);
-    return *slot;
+    return intern(callbacks, &key);
 }
 
 static void queue(struct callbacks *callbacks, struct callback *callback)
@@ -140,6 +148,73 @@ static void explore(struct callbacks *callbacks, struct callback *callback)
     }
 }
 
+/* It has no unit if the word is not in a checked section. */
+static struct callback variable_key(struct callbacks *callbacks, const struct unit *unit,
+                                    const struct known_value *place)
+{
+    struct address address = address_of_value(callbacks->judge, unit, place);
+
+    return (struct callback){address_section(address) ? address.unit : NULL, address.section,
+                             .reg = VARIABLE_WORD, .offset = address.offset};
+}
+
+static void add_calls_through_variables(struct callbacks *callbacks, struct unit *unit,
+                                        const struct call_site *call)
+{
+    for (uint32_t i = 0; i < call->targets.count; i++) {
+        const struct known_value *target = &unit->interface.values.items[call->targets.first + i];
+
+        if (target->kind != KNOWN_LOAD)
+            continue;
+
+        struct callback key = variable_key(callbacks, unit, target);
+
+        if (key.unit)
+            add_call(callbacks, intern(callbacks, &key),
+                     (struct callback_call){call_site_signature(unit, call),
+                                            .site = {unit, call->location}});
+    }
+}
+
+const struct callback *callback_stored(struct callbacks *callbacks, const struct unit *unit,
+                                       const struct pointer_store *store)
+{
+    struct callback key = variable_key(callbacks, unit, &store->place);
+
+    return key.unit && store->location.function != NO_INDEX &&
+                   !unit_discards(unit, store->location.position)
+               ? htab_find(callbacks->table, &key)
+               : NULL;
+}
+
+static void hand_back_stored(struct callbacks *callbacks, struct unit *unit,
+                             const struct pointer_store *store)
+{
+    const struct callback *variable = callback_stored(callbacks, unit, store);
+
+    for (uint32_t i = 0; variable && i < store->values.count; i++) {
+        const struct known_value *value = &unit->interface.values.items[store->values.first + i];
+        struct callback key = {unit, store->location.function, .reg = value->parameter};
+
+        if (value->kind == KNOWN_PARAMETER)
+            hand_back(callbacks, variable,
+                      &(struct handover){intern(callbacks, &key), {unit, store->location}});
+    }
+}
+
+void callbacks_open(struct callbacks *callbacks, struct judge *judge)
+{
+    *callbacks = (struct callbacks){
+        judge, .table = htab_create(0, hash_callback, callbacks_equal, free_callback)};
+    FOR_EACH (unit, judge->program->units)
+        FOR_EACH (call, unit->interface.call_sites)
+            if (call->targets.count && !unit_discards(unit, call->location.position))
+                add_calls_through_variables(callbacks, unit, call);
+    FOR_EACH (unit, judge->program->units)
+        FOR_EACH (store, unit->interface.stores)
+            hand_back_stored(callbacks, unit, store);
+}
+
 const struct callback *callback_of(struct callbacks *callbacks, struct unit *unit,
                                    const struct call_site *call, enum reg reg)
 {
@@ -172,8 +247,7 @@ const struct callback_call *callback_last_call(const struct callback_call *call)
 
 void callbacks_free(struct callbacks *callbacks)
 {
-    if (callbacks->table)
-        htab_delete(callbacks->table);
+    htab_delete(callbacks->table);
     ARRAY_FREE(callbacks->unexplored);
     ARRAY_FREE(callbacks->changed);
 }

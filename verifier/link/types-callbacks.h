@@ -1,12 +1,13 @@
-/* What becomes of a pointer that is passed as an argument: the calls that are made through it,
-   by the callee or by any function that it is handed on to. */
+/* What becomes of a pointer that is passed as an argument or stored in a variable: the calls that
+   are made through it, there or wherever it is handed on to. */
 #ifndef CERTIFY_LINK_TYPES_CALLBACKS_H
 #define CERTIFY_LINK_TYPES_CALLBACKS_H
 
 #include "verifier/link/judge.h"
 
 enum {
-    CALLBACK_SIGNATURE_LIMIT = 6
+    CALLBACK_SIGNATURE_LIMIT = 6,
+    VARIABLE_WORD = REG_COUNT
 };
 
 struct callback_call {
@@ -16,11 +17,12 @@ struct callback_call {
     const char *library_function; /* that makes the call, by its contract; or NULL */
 };
 
-/* One parameter of one function. */
+/* One parameter of one function, or one word of a variable. */
 struct callback {
-    struct unit *unit; /* NULL if the function is known only by its contract */
-    uint32_t function, reg;
-    const char *name;                                     /* of such a function */
+    struct unit *unit;      /* NULL if the function is known only by its contract */
+    uint32_t function, reg; /* of a variable: its section, and VARIABLE_WORD */
+    uint32_t offset;        /* of a variable */
+    const char *name;       /* of such a function */
     struct callback_call calls[CALLBACK_SIGNATURE_LIMIT]; /* one for each signature */
     uint32_t call_count;
     bool escapes; /* it also goes where it cannot be followed */
@@ -29,12 +31,17 @@ struct callback {
     ARRAY(struct handover) givers;
 };
 
-/* It starts zeroed but for `judge`. */
 struct callbacks {
     struct judge *judge;
     htab_t table;
     ARRAY(struct callback *) unexplored, changed;
 };
+
+void callbacks_open(struct callbacks *callbacks, struct judge *judge);
+
+/* The word that a store writes, or NULL if no call is seen to go through it. */
+const struct callback *callback_stored(struct callbacks *callbacks, const struct unit *unit,
+                                       const struct pointer_store *store);
 
 /* The parameter that a direct call's `reg` becomes, or NULL. It lasts as long as `callbacks`. */
 const struct callback *callback_of(struct callbacks *callbacks, struct unit *unit,

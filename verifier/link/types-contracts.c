@@ -1,4 +1,5 @@
 /* What the contracts of functions with no certificate add to type-safe linking. */
+#include "verifier/link/addresses.h"
 #include "verifier/link/types-callbacks.h"
 #include "verifier/link/types.h"
 
@@ -83,30 +84,34 @@ static bool contract_writes(const struct policy *policy, const char *name, enum 
     return false;
 }
 
+/* A string literal is no variable: GCC may give it to a copy of a call that cannot be reached. */
 static void check_argument(struct judge *judge, struct unit *unit, const struct call_site *call,
                            const struct known_value *value)
 {
-    struct binding target = symbols_bind(&judge->symbols, unit, value->symbol);
-    struct binding callee = symbols_bind(&judge->symbols, unit, call->symbol);
+    struct address target = address_of_value(judge, unit, value);
+    const struct section *section = address_section(target);
 
-    if (!target.unit || !symbol_in_section(target.symbol) || target.symbol->type != SYMBOL_DATA ||
-        binding_function(callee) != NO_INDEX)
+    if (!section || !section->readonly || section->code || section->merged)
         return;
 
-    const struct section *section = &target.unit->object.sections.items[target.symbol->section];
+    struct binding callee = symbols_bind(&judge->symbols, unit, call->symbol);
+    const struct symbol *variable =
+        binding_function(callee) == NO_INDEX &&
+                contract_writes(judge->program->policy, callee.name, value->argument)
+            ? address_variable(target)
+            : NULL;
 
-    if (!section->readonly ||
-        !contract_writes(judge->program->policy, callee.name, value->argument))
+    if (!variable)
         return;
 
     bool is_certain = interface_argument(&unit->interface, call, value->argument).count == 1;
     struct complaint complaint = {.kind = FINDING_READONLY_STORE,
                                   .severity = is_certain ? SEVERITY_VIOLATED : SEVERITY_WARNING,
                                   .site = {unit, call->location},
-                                  .detail = value->symbol};
+                                  .cause = variable};
 
     finding_note(judge_report(judge, complaint, "the read-only '%s' is given to '%s' to write",
-                              target.name, callee.name),
+                              variable->name, callee.name),
                  NOWHERE, "%s defines it in %s", target.unit->name, section->name);
 }
 
@@ -119,7 +124,7 @@ void check_written_arguments(struct judge *judge, struct unit *unit)
             const struct known_value *value =
                 &unit->interface.values.items[call->arguments.first + i];
 
-            if (value->kind == KNOWN_ADDRESS && value->symbol != NO_INDEX)
+            if (value->kind == KNOWN_ADDRESS)
                 check_argument(judge, unit, call, value);
         }
     }

@@ -1,6 +1,7 @@
 /* Holds a function to the calls that its address is seen to reach. Real code keeps functions of
    several types under one, and picks the cast by a tag. So an address must fit only one of the
    calls that it reaches from its source: a word of data, or the function that takes it. */
+#include "verifier/link/addresses.h"
 #include "verifier/link/types-callbacks.h"
 #include "verifier/link/types.h"
 
@@ -9,14 +10,6 @@
 enum {
     WORD = 8,
     COLUMN_LIMIT = 63
-};
-
-/* A place in some unit's section, with no unit if it is unknown. */
-struct address {
-    struct unit *unit;
-    uint32_t section;
-    int64_t offset;
-    const struct symbol *symbol; /* that it was reached by, or NULL */
 };
 
 /* Where addresses go: to a call, or to a parameter. */
@@ -86,47 +79,13 @@ static bool fits_call(const struct signature *call, const struct signature *defi
     return signature_fits(&plain, definition, difference);
 }
 
-static struct address address_of_symbol(struct following *following, struct unit *unit,
-                                        uint32_t symbol, int64_t offset)
-{
-    struct binding binding = symbols_bind(&following->judge->symbols, unit, symbol);
-
-    if (!binding.unit || binding_is_foreign(binding) || !symbol_in_section(binding.symbol) ||
-        binding.symbol->type == SYMBOL_IFUNC ||
-        __builtin_add_overflow(offset, binding.symbol->value, &offset))
-        return (struct address){0};
-    return (struct address){binding.unit, binding.symbol->section, offset, binding.symbol};
-}
-
-static struct address address_of_value(struct following *following, struct unit *unit,
-                                       const struct known_value *value)
-{
-    return value->symbol == NO_INDEX
-               ? (struct address){unit, value->section, value->low, NULL}
-               : address_of_symbol(following, unit, value->symbol, value->low);
-}
-
-static const struct section *section_at(struct address address)
-{
-    if (!address.unit || address.section >= address.unit->object.sections.count)
-        return NULL;
-
-    const struct section *section = &address.unit->object.sections.items[address.section];
-
-    return address.offset >= 0 && address.offset < section->size ? section : NULL;
-}
-
 static const struct checked_function *function_at(struct address address)
 {
-    const struct section *section = section_at(address);
+    uint32_t index = address_function(address);
 
-    if (!address.unit || !section || !section->code)
-        return NULL;
-
-    uint32_t index = interface_function_at(&address.unit->interface,
-                                           (struct position){address.section, address.offset});
-
-    return index == NO_INDEX ? NULL : &address.unit->interface.functions.items[index];
+    return index == NO_INDEX || (address.symbol && address.symbol->type == SYMBOL_IFUNC)
+               ? NULL
+               : &address.unit->interface.functions.items[index];
 }
 
 static void try_function(struct following *following, const void *source, struct address address,
@@ -156,14 +115,10 @@ static void try_function(struct following *following, const void *source, struct
 /* The bytes of the variable that an address lies in. */
 static struct span variable_around(struct address address)
 {
-    if (address.symbol && address.symbol->type == SYMBOL_DATA && address.symbol->size)
-        return (struct span){address.symbol->value, address.symbol->size};
-    FOR_EACH (symbol, address.unit->object.symbols)
-        if (symbol->type == SYMBOL_DATA && symbol->section == address.section &&
-            symbol->value <= (uint64_t)address.offset &&
-            address.offset - symbol->value < symbol->size)
-            return (struct span){symbol->value, symbol->size};
-    return (struct span){address.offset, WORD};
+    const struct symbol *symbol = address_variable(address);
+
+    return symbol ? (struct span){symbol->value, symbol->size}
+                  : (struct span){address.offset, WORD};
 }
 
 /* Numbers beside the addresses may be tags, which say what each is for. */
@@ -180,7 +135,7 @@ static struct address address_in_word(struct following *following, struct unit *
                                       const struct relocation *word)
 {
     return word->kind == RELOCATION_ABSOLUTE && word->size == WORD
-               ? address_of_symbol(following, unit, word->symbol, word->addend)
+               ? address_from(following->judge, unit, word->symbol, NO_INDEX, word->addend)
                : (struct address){0};
 }
 
@@ -188,7 +143,7 @@ static struct address address_in_word(struct following *following, struct unit *
 static uint64_t irregularity(struct following *following, struct address start,
                              struct span variable, uint32_t stride)
 {
-    const struct section *section = section_at(start);
+    const struct section *section = address_section(start);
     uint64_t compared = 0, unlike = 0;
     struct error ignored;
 
@@ -252,8 +207,8 @@ static bool is_new_reading(struct following *following, struct reading reading)
 static void try_table(struct following *following, struct unit *unit,
                       const struct known_value *load, struct destination destination)
 {
-    struct address start = address_of_value(following, unit, load);
-    const struct section *section = section_at(start);
+    struct address start = address_of_value(following->judge, unit, load);
+    const struct section *section = address_section(start);
     uint64_t reach = load->is_unbounded ? UINT32_MAX : (uint64_t)load->high - load->low;
     uint32_t stride = load->stride;
     const void *reader =
@@ -286,12 +241,13 @@ static void try_table(struct following *following, struct unit *unit,
     }
 }
 
-static void try_value(struct following *following, struct unit *unit, const struct call_site *call,
+static void try_value(struct following *following, struct unit *unit,
                       const struct known_value *value, const struct destination *destination)
 {
     if (value->kind == KNOWN_ADDRESS)
-        try_function(following, &unit->interface.functions.items[call->location.function],
-                     address_of_value(following, unit, value), destination);
+        try_function(following,
+                     &unit->interface.functions.items[destination->site.location.function],
+                     address_of_value(following->judge, unit, value), destination);
     else if (value->kind == KNOWN_LOAD && destination->call_count)
         try_table(following, unit, value, *destination);
 }
@@ -302,7 +258,8 @@ static bool may_be_function(struct following *following, struct unit *unit,
     if (value->kind != KNOWN_ADDRESS && value->kind != KNOWN_LOAD)
         return false;
 
-    const struct section *section = section_at(address_of_value(following, unit, value));
+    const struct section *section =
+        address_section(address_of_value(following->judge, unit, value));
 
     return section && (value->kind == KNOWN_ADDRESS ? section->code : section->relocations.count);
 }
@@ -315,7 +272,7 @@ static void follow_call(struct following *following, struct unit *unit,
     struct callback_call own = {call_site_signature(unit, call), .site = site};
 
     for (uint32_t i = 0; i < call->targets.count; i++)
-        try_value(following, unit, call, &values[call->targets.first + i],
+        try_value(following, unit, &values[call->targets.first + i],
                   &(struct destination){site, &own, 1, false});
     for (uint32_t i = 0; i < call->arguments.count; i++) {
         const struct known_value *value = &values[call->arguments.first + i];
@@ -325,9 +282,21 @@ static void follow_call(struct following *following, struct unit *unit,
                 : NULL;
 
         if (taker)
-            try_value(following, unit, call, value,
+            try_value(following, unit, value,
                       &(struct destination){site, taker->calls, taker->call_count, taker->escapes});
     }
+}
+
+static void follow_store(struct following *following, struct unit *unit,
+                         const struct pointer_store *store)
+{
+    const struct callback *variable = callback_stored(&following->callbacks, unit, store);
+
+    for (uint32_t i = 0; variable && i < store->values.count; i++)
+        try_value(
+            following, unit, &unit->interface.values.items[store->values.first + i],
+            &(struct destination){
+                {unit, store->location}, variable->calls, variable->call_count, variable->escapes});
 }
 
 /* Beside the call that it does not fit there may be one that it does, whose pointer was lost. */
@@ -403,15 +372,19 @@ static void report(struct judge *judge, const struct candidate *candidate)
 
 void check_indirect_calls(struct judge *judge)
 {
-    struct following following = {judge, .callbacks = {.judge = judge},
-                                  htab_create(0, hash_candidate, candidates_equal, free),
-                                  htab_create(0, hash_reading, readings_equal, free)};
+    struct following following = {
+        judge, .candidates = htab_create(0, hash_candidate, candidates_equal, free),
+        .readings = htab_create(0, hash_reading, readings_equal, free)};
 
+    callbacks_open(&following.callbacks, judge);
     FOR_EACH (unit, judge->program->units)
         FOR_EACH (call, unit->interface.call_sites)
             if (unit->standing == STANDING_CHECKED && call->location.function != NO_INDEX &&
                 !unit_discards(unit, call->location.position))
                 follow_call(&following, unit, call);
+    FOR_EACH (unit, judge->program->units)
+        FOR_EACH (store, unit->interface.stores)
+            follow_store(&following, unit, store);
     FOR_EACH (candidate, following.misfits)
         if (!(*candidate)->fits)
             report(judge, *candidate);
