@@ -90,11 +90,10 @@ static const char *name_entry(const struct contents *contents, const char *asked
     return found ? found : asked;
 }
 
-/* What a trusted script makes of the inputs is trusted with it. */
-static bool has_trusted_script(const struct program *program)
+static bool has_script(const struct program *program)
 {
     FOR_EACH (unit, program->units)
-        if (unit->kind == UNIT_SCRIPT && unit->standing == STANDING_TRUSTED)
+        if (unit->kind == UNIT_SCRIPT && unit->standing == STANDING_REFUSED)
             return true;
     return false;
 }
@@ -109,21 +108,25 @@ bool output_open(struct output *output, struct program *program, const struct ld
     *output = (struct output){.parts = {.policy = program->policy,
                                         .options.kind = LINK_SHARED,
                                         .toolchain = program->toolchain}};
-    if (options->kind == LINK_PARTIAL ||
-        (options->kind == LINK_EXECUTABLE && (options->probe || has_trusted_script(program))))
+    if (options->kind == LINK_PARTIAL)
+        return scripts_follow(&output->scripts, program, &contents->file, error);
+    output->is_audited = !options->probe || has_script(program);
+    if (options->kind == LINK_EXECUTABLE && !output->is_audited)
         return true;
     if (!input_open(stage->file, &file, error))
         return false;
     output->is_carried = true;
-    output->is_audited = !options->probe;
     contents->path = xstrdup(stage->output);
-    contents->manifest = (struct manifest){.init = options->init,
-                                           .fini = options->fini,
-                                           .entry = "",
-                                           .wrapped = options->wrapped,
-                                           .assignments = options->assignments};
+    contents->manifest = (struct manifest){
+        .init = options->init, .fini = options->fini, .entry = "", .wrapped = options->wrapped};
     contents_read_image(contents, &file);
     input_close(&file);
+    if (!scripts_follow(&output->scripts, program, &contents->file, error))
+        return false;
+    contents->manifest.assignments = output->scripts.assignments;
+    /* What a trusted script makes of a program is trusted with it. The manifest lets `certify
+       check` tell what that is. */
+    output->is_audited &= options->kind != LINK_EXECUTABLE || !output->scripts.are_trusted;
     place_parts(output, program, command, stage);
     if (contents->file.is_program) {
         FOR_EACH (name, options->entries)
@@ -147,12 +150,25 @@ static enum exit_status report_audit(struct output *output)
     return status;
 }
 
+static bool is_as_audited(const struct contents *contents, const struct stage *stage)
+{
+    const struct input *audited = &contents->file.input;
+    struct input now;
+    struct error ignored;
+    bool is_same = input_open(stage->file, &now, &ignored) && now.size == audited->size &&
+                   memcmp(now.bytes, audited->bytes, now.size) == 0;
+
+    input_close(&now);
+    return is_same;
+}
+
 static enum exit_status carry(const struct contents *contents, const struct stage *stage)
 {
     struct error error;
     size_t size;
     uint8_t *bytes = manifest_write(&contents->manifest, &contents->file, &size);
-    bool added = linked_add_section(stage->file, MANIFEST_SECTION, bytes, size, &error);
+    bool added = (is_as_audited(contents, stage) || fail(&error, "it changed during the link")) &&
+                 linked_add_section(stage->file, MANIFEST_SECTION, bytes, size, &error);
 
     free(bytes);
     return added ? STATUS_ACCEPTED : complain("cannot write %s: %s", stage->output, error.text);
@@ -183,4 +199,5 @@ void output_close(struct output *output)
     contents_clear(&output->contents);
     ARRAY_FREE(output->parts.units);
     ARRAY_FREE(output->entries);
+    scripts_free(&output->scripts);
 }

@@ -5,6 +5,7 @@
 
 #include "verifier/cli/front.h"
 #include "verifier/cli/ld-command.h"
+#include "verifier/cli/ld-scripts.h"
 #include "verifier/cli/stage.h"
 #include "verifier/link/contents.h"
 
@@ -13,11 +14,12 @@ struct output {
     bool is_carried;          /* a probe's library is not audited, but the next probe may use it */
     struct contents contents; /* its manifest only borrows the units' objects */
     struct program parts;     /* the file, and then shallow copies of the units in it */
-    name_list entries;        /* the program borrows them */
+    struct scripts scripts;
+    name_list entries; /* the program borrows them */
 };
 
-/* Reads the staged file, and learns where its sections and its entry point are. The program's
-   objects must have been loaded. */
+/* Reads the staged file, and learns where its sections and its entry point are, and what its
+   scripts define. The program's objects must have been loaded. */
 bool output_open(struct output *output, struct program *program, const struct ld_command *command,
                  struct stage *stage, struct error *error);
 

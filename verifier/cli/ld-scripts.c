@@ -96,14 +96,14 @@ static bool is_script(const struct unit *unit)
 }
 
 static void take_all_assignments(struct scripts *scripts, struct program *program,
-                                 const struct span *spans)
+                                 const struct linked_file *output, const struct span *spans)
 {
     struct follower follower = {scripts, program,
                                 .names = htab_create(0, htab_hash_string, htab_eq_string, NULL),
                                 .wanted = htab_create(0, htab_hash_string, htab_eq_string, NULL)};
 
-    FOR_EACH (name, program->options.exports)
-        add_name(follower.wanted, *name);
+    FOR_EACH (symbol, output->symbols)
+        add_name(follower.wanted, symbol->name);
     FOR_EACH (assignment, scripts->read)
         if (assignment->is_alias)
             add_name(follower.wanted, assignment->operand);
@@ -141,7 +141,8 @@ static void decide_standing(struct scripts *scripts, const struct program *progr
     }
 }
 
-bool scripts_follow(struct scripts *scripts, struct program *program, struct error *error)
+bool scripts_follow(struct scripts *scripts, struct program *program,
+                    const struct linked_file *output, struct error *error)
 {
     struct span *spans = xcalloc(program->units.count, sizeof *spans);
     bool read = true;
@@ -152,11 +153,12 @@ bool scripts_follow(struct scripts *scripts, struct program *program, struct err
         if (is_script(unit))
             read = read && read_script(scripts, unit, &spans[unit - program->units.items], error);
     if (read && scripts->read.count)
-        take_all_assignments(scripts, program, spans);
+        take_all_assignments(scripts, program, output, spans);
     free(spans);
     FOR_EACH (unit, program->units)
         if (is_script(unit))
             decide_standing(scripts, program, unit);
+    scripts->are_trusted &= !scripts->are_followed;
 
     /* A trusted script may name code that is in no input, such as a ROM's. */
     if (!scripts->are_trusted)

@@ -8,14 +8,15 @@
 
 struct scripts {
     bool are_followed;           /* some script is accepted only if the output passes its audit */
-    bool are_trusted;            /* some script may do what it likes */
+    bool are_trusted;            /* or else all may do what they like */
     assignment_list assignments; /* the command line's, and then the scripts' that matter */
     script_assignment_list read; /* owns their names */
 };
 
-/* After the program's objects are loaded. Each script that is neither trusted nor at fault becomes
-   STANDING_UNUSED, and the program borrows the assignments. */
-bool scripts_follow(struct scripts *scripts, struct program *program, struct error *error);
+/* After the program's objects are loaded; `output` is empty for -r. Each script that is neither
+   trusted nor at fault becomes STANDING_UNUSED, and the program borrows the assignments. */
+bool scripts_follow(struct scripts *scripts, struct program *program,
+                    const struct linked_file *output, struct error *error);
 void scripts_free(struct scripts *scripts);
 
 #endif

@@ -10,17 +10,17 @@
 enum {
     MANIFEST_VERSION = 2,
     MANIFEST_INPUT_LIMIT = 1 << 16,
-    MANIFEST_ASSIGNMENT_LIMIT = 256,
+    MANIFEST_ASSIGNMENT_LIMIT = 1024,
     MANIFEST_ASSIGNED_NAME_LIMIT = 1024
 };
 
 /* In place of an address. */
 #define UNPLACED UINT64_MAX
 
-/* --defsym */
+/* By --defsym or by a script. */
 struct symbol_assignment {
     const char *name;
-    const char *target; /* NULL for a number */
+    const char *target; /* NULL for a number or a mark */
 };
 
 typedef ARRAY(const char *) name_list;

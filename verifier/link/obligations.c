@@ -228,6 +228,15 @@ static void check_entry(struct judge *judge, struct binding target, const char *
                         target);
 }
 
+/* Trusted code may use a mark's address, so check_use_of_mark looks at what it does. */
+static bool may_be_called_by_foreign(const struct global *global)
+{
+    return global->definition.unit
+               ? global_known_to_foreign(global)
+               : global->known_to & ~(1U << STANDING_CHECKED | 1U << STANDING_TRUSTED) ||
+                     global->shared.symbol;
+}
+
 /* A bare address in place of a name that foreign code calls could point anywhere. So could the
    words of a table that stands in for the constructors. */
 static void check_replacement(struct judge *judge, const struct global *global)
@@ -239,16 +248,25 @@ static void check_replacement(struct judge *judge, const struct global *global)
         judge_report(judge, about_entry(target),
                      "'%s', which bounds a table that the C library runs, is redefined",
                      global->key);
-    if (global_known_to_foreign(global) && target.symbol && !binding_is_foreign(target) &&
+    if (may_be_called_by_foreign(global) && target.symbol && !binding_is_foreign(target) &&
         target.symbol->section == SECTION_ABSOLUTE &&
         !policy_toolchain_has(judge->program->policy, TOOLCHAIN_SYMBOLS, global->key))
         check_entry(judge, target, "a library may call it");
+}
+
+/* For a name that foreign code takes to be a function's. */
+static void check_use_of_mark(struct judge *judge, const struct global *global)
+{
+    if (global && global->definition.symbol && !global->definition.unit &&
+        !policy_toolchain_has(judge->program->policy, TOOLCHAIN_SYMBOLS, global->key))
+        check_entry(judge, global->definition, "a library may call it");
 }
 
 /* Data in place of a function would run unchecked. And nothing says what the caller passes, so a
    function that may write arguments on the stack is open. */
 static void check_foreign_call(struct judge *judge, struct global *global)
 {
+    check_use_of_mark(judge, global);
     if (!global || global->called_by_foreign || !global->definition.unit ||
         binding_is_foreign(global->definition))
         return;
@@ -285,10 +303,16 @@ void check_foreign_calls(struct judge *judge, const struct unit *unit)
         if (global && global->definition.symbol && !global->definition.symbol->hidden)
             check_foreign_call(judge, global);
     }
-    FOR_EACH (section, unit->object.sections)
-        FOR_EACH (relocation, section->relocations)
-            if (unit->globals[relocation->symbol] && is_function_use(judge, unit, relocation))
-                check_foreign_call(judge, unit->globals[relocation->symbol]);
+    FOR_EACH (section, unit->object.sections) {
+        FOR_EACH (relocation, section->relocations) {
+            struct global *global = unit->globals[relocation->symbol];
+
+            if (global && is_function_use(judge, unit, relocation))
+                check_foreign_call(judge, global);
+            else if (relocation->type == R_X86_64_GOTPCRELX) /* as -fno-plt calls */
+                check_use_of_mark(judge, global);
+        }
+    }
 }
 
 static void check_named_entry(struct judge *judge, const char *name)

@@ -39,7 +39,8 @@ static bool add_segment(struct linked_file *file, const Elf64_Phdr *header, stru
                               header->p_filesz ? header->p_offset : 0,
                               header->p_filesz,
                               header->p_flags & PF_W,
-                              header->p_flags & PF_X};
+                              header->p_flags & PF_X,
+                              header->p_paddr};
     uint64_t page = file->unpaged ? 1 : LINKED_PAGE_SIZE, taken = 0;
 
     if (file->segments.count)
@@ -118,6 +119,15 @@ static bool take_header(struct linked_file *file, const Elf64_Phdr *header, uint
     }
 }
 
+/* glibc makes stacks executable unless a header says otherwise; Linux does not. */
+static bool has_c_library(const header_list *headers)
+{
+    FOR_EACH (header, *headers)
+        if (header->p_type == PT_DYNAMIC || header->p_type == PT_INTERP || header->p_type == PT_TLS)
+            return true;
+    return false;
+}
+
 /* The loader and the unwinder read the headers again from memory, so they must be there and stay
    the same. A program that has neither need not load them. */
 static bool take_headers(struct dynamic_reader *reader, const Elf64_Ehdr *top, header_list *headers)
@@ -136,7 +146,7 @@ static bool take_headers(struct dynamic_reader *reader, const Elf64_Ehdr *top, h
     const struct segment *first = file->segments.items;
     bool are_loaded = first && first->offset == 0 && top->e_phoff + size <= first->file_size;
     uint64_t own_address = are_loaded ? first->memory.address + top->e_phoff : 0;
-    file->executable_stack = !file->unpaged;
+    file->executable_stack = !file->unpaged && has_c_library(headers);
     FOR_EACH (header, *headers)
         if (!take_header(file, header, own_address, reader->error))
             return false;

@@ -19,6 +19,7 @@ struct segment {
     struct stretch memory;
     uint64_t offset, file_size; /* the rest is zeros, and then the segment is writable */
     bool writable, executable;
+    uint64_t load_address; /* the physical one, which Linux ignores */
 };
 
 struct dynamic_symbol {

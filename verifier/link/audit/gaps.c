@@ -1,5 +1,6 @@
 /* Every executable byte that no input's section explains is padding or an entry of the PLT. Where
-   the first segment is executable it holds the constants too, and those are accounted for. */
+   the first segment is executable it holds the constants too, as may the one in which a program
+   starts, and those are accounted for. */
 #include "verifier/link/audit/audit.h"
 
 #include <string.h>
@@ -164,6 +165,24 @@ static void check_page_ends(struct audit *audit, const struct segment *segment)
                   segment->memory.address);
 }
 
+/* With ld's own script no later segment has any, and the pool need not be filled. */
+static bool has_constants(const struct audit *audit, const struct segment *segment)
+{
+    for (uint32_t i = 0; i < audit->contents->units.count; i++) {
+        const struct unit *unit = contents_unit(audit->program, audit->contents, i);
+
+        FOR_EACH (placement, audit_input(audit, unit)->sections)
+            if (placement->index < unit->object.sections.count && placement->stretch.size &&
+                !unit->object.sections.items[placement->index].code &&
+                stretch_holds(segment->memory, placement->stretch.address, 1))
+                return true;
+    }
+    FOR_EACH (constant, audit->constants)
+        if (stretch_holds(segment->memory, constant->address, 1))
+            return true;
+    return false;
+}
+
 void audit_gaps(struct audit *audit, const struct segment *segment)
 {
     ARRAY(struct stretch) known = {0};
@@ -172,7 +191,8 @@ void audit_gaps(struct audit *audit, const struct segment *segment)
 
     FOR_EACH (claim, audit->claims)
         *ARRAY_PUSH(known) = claim->stretch;
-    if (segment == audit->file->segments.items) {
+    if (segment == audit->file->segments.items ||
+        (stretch_holds(segment->memory, audit->file->entry, 1) && has_constants(audit, segment))) {
         FOR_EACH (table, audit->file->tables)
             *ARRAY_PUSH(known) = *table;
         FOR_EACH (constant, audit->constants)

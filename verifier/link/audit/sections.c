@@ -49,6 +49,19 @@ static bool starts_as_zeros(struct audit *audit, struct stretch stretch)
            is_all_zeros(linked_bytes(audit->file, stretch.address, stored), stored);
 }
 
+/* Under -z noseparate-code the first segment holds all constants, and scripts put .rodata in .text.
+ */
+static bool may_lie_among_code(const struct linked_file *file, const struct segment *segment,
+                               const struct section *section)
+{
+    if (segment->writable) /* which is a finding of its own */
+        return true;
+    return section->readonly && (segment == file->segments.items ||
+                                 (stretch_holds(segment->memory, file->entry, 1) &&
+                                  (!file->dynamic.address ||
+                                   strncmp(section->name, ".rodata", strlen(".rodata")) == 0)));
+}
+
 static bool check_memory(struct audit *audit, const struct unit *unit,
                          const struct section *section, struct stretch stretch)
 {
@@ -60,7 +73,7 @@ static bool check_memory(struct audit *audit, const struct unit *unit,
                          stretch.address);
     if (section->code && !segment->executable)
         VIOLATION(audit, LAYOUT, "'%s' of %s is not executable", section->name, unit->path);
-    if (!section->code && segment->executable && segment != audit->file->segments.items)
+    if (!section->code && segment->executable && !may_lie_among_code(audit->file, segment, section))
         VIOLATION(audit, CODE, "the data in '%s' of %s is executable", section->name, unit->path);
     if (must_stay_constant(audit->file, section) && unit->standing == STANDING_CHECKED &&
         !stays_constant(audit->file, segment, stretch))
@@ -209,6 +222,30 @@ static void check_arrays(const struct section_audit *walk)
     }
 }
 
+static bool overlap(struct stretch a, struct stretch b)
+{
+    return a.size && b.size && (a.address - b.address < b.size || b.address - a.address < a.size);
+}
+
+/* Firmware is loaded at the physical addresses, where nothing may take the place of other bytes
+   that are loaded, or of code or constants that run there. */
+static void check_load_addresses(struct audit *audit)
+{
+    FOR_EACH (moved, audit->file->segments) {
+        struct stretch stored = {moved->load_address, moved->file_size};
+
+        if (!audit->file->fixed || stored.address == moved->memory.address)
+            continue;
+        FOR_EACH (other, audit->file->segments)
+            if (other != moved &&
+                (overlap(stored, (struct stretch){other->load_address, other->file_size}) ||
+                 (!other->writable && overlap(stored, other->memory))))
+                VIOLATION(audit, LAYOUT,
+                          "the bytes for %#" PRIx64 " are loaded over those for %#" PRIx64,
+                          moved->memory.address, other->memory.address);
+    }
+}
+
 void audit_sections(struct audit *audit)
 {
     struct section_audit walk = {audit, {{".init", 0}, {".fini", 0}}, {0}};
@@ -222,6 +259,7 @@ void audit_sections(struct audit *audit)
         if (walk.bodies[i].end)
             VIOLATION(audit, ENTRY, "'%s' runs off its end", walk.bodies[i].name);
     check_arrays(&walk);
+    check_load_addresses(audit);
     if (!dynamic.address)
         return;
     audit_claim(audit, dynamic.address, dynamic.size, "the dynamic table");

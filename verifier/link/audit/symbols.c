@@ -84,6 +84,21 @@ static bool is_section_bound(struct audit *audit, const char *name, bool is_end,
     return address == (start == UNPLACED ? 0 : is_end ? end : start);
 }
 
+/* A script may give a mark of its own any name that means nothing to the toolchain. */
+static bool is_own_mark(struct audit *audit, const char *name)
+{
+    const assignment_list *assignments = &audit->contents->manifest.assignments;
+    const struct global *global = assignments->count ? symbols_find(&audit->symbols, name) : NULL;
+
+    if (!global || global->known_to & 1U << STANDING_TOOLCHAIN ||
+        !audit_spend(audit, assignments->count * (strlen(name) / 16 + 1)))
+        return false;
+    FOR_EACH (assignment, *assignments)
+        if (strcmp(assignment->name, name) == 0)
+            return true;
+    return false;
+}
+
 /* Nothing is proved of what lies at the linker's other symbols, and none may be called. */
 static bool is_linker_address(struct audit *audit, const char *name, uint64_t address)
 {
@@ -93,12 +108,19 @@ static bool is_linker_address(struct audit *audit, const char *name, uint64_t ad
         return false;
     if (is_table_bound(audit, name, address, &agrees))
         return agrees;
+    if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
+        return address == audit->contents->manifest.got;
+    if (is_own_mark(audit, name))
+        return true;
     if (strncmp(name, "__start_", strlen("__start_")) == 0)
         return is_section_bound(audit, name + strlen("__start_"), false, address);
     if (strncmp(name, "__stop_", strlen("__stop_")) == 0)
         return is_section_bound(audit, name + strlen("__stop_"), true, address);
-    if (strcmp(name, "_GLOBAL_OFFSET_TABLE_") == 0)
-        return address == audit->contents->manifest.got;
+    /* The C library's start-up code acts on what it finds at these two. */
+    if (strcmp(name, "_DYNAMIC") == 0 && audit->file->dynamic.address)
+        return address == audit->file->dynamic.address;
+    if (strcmp(name, "__ehdr_start") == 0 && address)
+        return linked_bytes(audit->file, address, 1) == audit->file->input.bytes;
     return policy_toolchain_has(audit->program->policy, TOOLCHAIN_SYMBOLS, name);
 }
 

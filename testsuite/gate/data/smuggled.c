@@ -1,0 +1,1 @@
+int smuggled(void) { return 0; }
