@@ -116,6 +116,7 @@ bool output_open(struct output *output, struct program *program, const struct ld
     if (!input_open(stage->file, &file, error))
         return false;
     output->is_carried = true;
+    output->is_program = options->kind == LINK_EXECUTABLE;
     contents->path = xstrdup(stage->output);
     contents->manifest = (struct manifest){
         .init = options->init, .fini = options->fini, .entry = "", .wrapped = options->wrapped};
@@ -124,9 +125,6 @@ bool output_open(struct output *output, struct program *program, const struct ld
     if (!scripts_follow(&output->scripts, program, &contents->file, error))
         return false;
     contents->manifest.assignments = output->scripts.assignments;
-    /* What a trusted script makes of a program is trusted with it. The manifest lets `certify
-       check` tell what that is. */
-    output->is_audited &= options->kind != LINK_EXECUTABLE || !output->scripts.are_trusted;
     place_parts(output, program, command, stage);
     if (contents->file.is_program) {
         FOR_EACH (name, options->entries)
@@ -182,7 +180,13 @@ enum exit_status output_audit(struct output *output, const struct stage *stage)
 
     if (output->is_audited && is_readable)
         audit_image(&output->parts, contents);
-    if (output->is_audited && (contents->findings.count || foreign_interpreter(&contents->file)))
+
+    bool has_findings = contents->findings.count || foreign_interpreter(&contents->file);
+    /* What a trusted script makes of a program is trusted with it, and `certify check` tells what
+       that is. */
+    if (has_findings && output->scripts.are_trusted && output->is_program)
+        output->is_audited = false;
+    if (output->is_audited && has_findings)
         status = report_audit(output);
     return status == STATUS_ACCEPTED && output->is_carried && is_readable ? carry(contents, stage)
                                                                           : status;

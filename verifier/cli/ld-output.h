@@ -10,7 +10,7 @@
 #include "verifier/link/contents.h"
 
 struct output {
-    bool is_audited;
+    bool is_program, is_audited;
     bool is_carried;          /* a probe's library is not audited, but the next probe may use it */
     struct contents contents; /* its manifest only borrows the units' objects */
     struct program parts;     /* the file, and then shallow copies of the units in it */

@@ -43,8 +43,13 @@ static bool add_segment(struct linked_file *file, const Elf64_Phdr *header, stru
                               header->p_paddr};
     uint64_t page = file->unpaged ? 1 : LINKED_PAGE_SIZE, taken = 0;
 
-    if (file->segments.count)
-        taken = BFD_ALIGN(stretch_end(file->segments.items[file->segments.count - 1].memory), page);
+    if (file->segments.count) {
+        const struct segment *last = &file->segments.items[file->segments.count - 1];
+        /* .bss follows a .data that is loaded elsewhere. */
+        bool may_share = file->bare && last->writable && segment.writable && !segment.file_size;
+
+        taken = BFD_ALIGN(stretch_end(last->memory), may_share ? 1 : page);
+    }
     if (!stretch_holds((struct stretch){0, file->input.size}, segment.offset, segment.file_size) ||
         !stretch_is_sound(segment.memory) || !(header->p_flags & PF_R) ||
         (segment.file_size && (header->p_vaddr - segment.offset) % page) ||
@@ -119,7 +124,6 @@ static bool take_header(struct linked_file *file, const Elf64_Phdr *header, uint
     }
 }
 
-/* glibc makes stacks executable unless a header says otherwise; Linux does not. */
 static bool has_c_library(const header_list *headers)
 {
     FOR_EACH (header, *headers)
@@ -136,7 +140,8 @@ static bool take_headers(struct dynamic_reader *reader, const Elf64_Ehdr *top, h
     uint64_t size = headers->count * sizeof *headers->items;
 
     file->unpaged = is_unpaged(file, headers);
-    if (file->unpaged)
+    file->bare = file->fixed && !has_c_library(headers);
+    if (file->unpaged || file->bare)
         ARRAY_SORT(*headers, header_order);
     FOR_EACH (header, *headers)
         if (header->p_type == PT_LOAD && header->p_memsz &&
@@ -146,7 +151,8 @@ static bool take_headers(struct dynamic_reader *reader, const Elf64_Ehdr *top, h
     const struct segment *first = file->segments.items;
     bool are_loaded = first && first->offset == 0 && top->e_phoff + size <= first->file_size;
     uint64_t own_address = are_loaded ? first->memory.address + top->e_phoff : 0;
-    file->executable_stack = !file->unpaged && has_c_library(headers);
+    /* glibc makes stacks executable unless a header says otherwise; Linux does not. */
+    file->executable_stack = !file->unpaged && !file->bare;
     FOR_EACH (header, *headers)
         if (!take_header(file, header, own_address, reader->error))
             return false;

@@ -54,6 +54,7 @@ struct linked_file {
     bool is_program;
     bool fixed;   /* it is loaded at the addresses that it states */
     bool unpaged; /* a program that Linux cannot map, such as firmware */
+    bool bare;    /* a fixed program with no loader and no C library */
     uint64_t entry;
     const char *interpreter;        /* of a program, or NULL */
     ARRAY(struct segment) segments; /* ascending; unless `unpaged`, with no page in common */

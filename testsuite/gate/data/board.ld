@@ -10,14 +10,14 @@ SECTIONS {
     .vectors : { KEEP(*(.vectors)) } > FLASH
     .text : {
         _stext = .;
-        *(.text)
+        *(.text .text.one .text.two)
+        *(.rodata*)
         /* code */
         . = ALIGN(4);
     } > FLASH /* text */
     .data : { _sdata = .; *(.data*) /* data */ . = ALIGN(4); _edata = .; } > RAM AT> FLASH
     _sidata = LOADADDR(.data);
     .bss (NOLOAD) : { __bss_start = .; *(.bss*) *(COMMON) _ebss = .; } > RAM
-    .rest : { *(.text*) *(.rodata*) } > FLASH
     /DISCARD/ : { *(.eh_frame) *(.comment) *(.note*) }
 }
 PROVIDE(on_timer = default_handler);

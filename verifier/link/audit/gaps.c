@@ -191,7 +191,7 @@ void audit_gaps(struct audit *audit, const struct segment *segment)
 
     FOR_EACH (claim, audit->claims)
         *ARRAY_PUSH(known) = claim->stretch;
-    if (segment == audit->file->segments.items ||
+    if (segment == audit->file->segments.items || audit->file->bare ||
         (stretch_holds(segment->memory, audit->file->entry, 1) && has_constants(audit, segment))) {
         FOR_EACH (table, audit->file->tables)
             *ARRAY_PUSH(known) = *table;

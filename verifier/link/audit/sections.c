@@ -49,17 +49,16 @@ static bool starts_as_zeros(struct audit *audit, struct stretch stretch)
            is_all_zeros(linked_bytes(audit->file, stretch.address, stored), stored);
 }
 
-/* Under -z noseparate-code the first segment holds all constants, and scripts put .rodata in .text.
- */
+/* Under -z noseparate-code the first segment holds all constants, as any of firmware's may. And
+   scripts put .rodata in .text. */
 static bool may_lie_among_code(const struct linked_file *file, const struct segment *segment,
                                const struct section *section)
 {
     if (segment->writable) /* which is a finding of its own */
         return true;
-    return section->readonly && (segment == file->segments.items ||
+    return section->readonly && (segment == file->segments.items || file->bare ||
                                  (stretch_holds(segment->memory, file->entry, 1) &&
-                                  (!file->dynamic.address ||
-                                   strncmp(section->name, ".rodata", strlen(".rodata")) == 0)));
+                                  strncmp(section->name, ".rodata", strlen(".rodata")) == 0));
 }
 
 static bool check_memory(struct audit *audit, const struct unit *unit,
