@@ -100,7 +100,7 @@ static bool is_linked(const struct input *file)
 static enum exit_status judge_file(struct job *job)
 {
     struct program *program = &job->program;
-    struct source held = {job->source.name, input_share(&job->source.input), ""};
+    struct source held = {.name = job->source.name, .input = input_share(&job->source.input)};
     struct verdict verdict;
     struct error error;
 
@@ -127,21 +127,6 @@ static bool write_staged(const struct stage *stage, const void *bytes, size_t si
     return (stream && fclose(stream) == 0 && written) || fail(error, "%s", strerror(errno));
 }
 
-/* A crafted table of sections could have steered the seal over the loaded bytes. */
-static bool confirm_seal(const struct job *job, const char *path, struct error *error)
-{
-    struct input file;
-    struct seal seal;
-
-    if (!input_open(path, &file, error))
-        return false;
-
-    struct cursor bytes = cursor_over(file.bytes, file.size);
-    bool holds = seal_verify_today(bytes, &job->sealing.key.public, 1, &seal) == SEAL_VALID;
-    input_close(&file);
-    return holds || fail(error, "its section headers leave no place for a seal");
-}
-
 static bool stage_sealed_file(struct job *job, const struct stage *stage, struct error *error)
 {
     const struct input *judged = &job->source.input;
@@ -150,8 +135,7 @@ static bool stage_sealed_file(struct job *job, const struct stage *stage, struct
     if (stat(job->source.name, &old) != 0)
         return fail(error, "%s", strerror(errno));
     if (!write_staged(stage, judged->bytes, judged->size, error) ||
-        !sealing_finish(&job->sealing, job->program.policy, judged, stage->file, error) ||
-        !confirm_seal(job, stage->file, error))
+        !sealing_finish(&job->sealing, job->program.policy, judged, stage->file, error))
         return false;
 
     /* The set-id bits must not pass to another owner. */

@@ -196,6 +196,13 @@ bool seal_digest_image(struct cursor file, struct cursor unplaced, uint8_t diges
     return true;
 }
 
+uint64_t seal_loaded_end(struct cursor file)
+{
+    struct image image;
+
+    return open_image(file, &image) ? image.end : 0;
+}
+
 bool seal_has_loose_page(struct cursor file)
 {
     struct image image;

@@ -133,6 +133,9 @@ size_t seal_list_unplaced(struct cursor file, uint8_t indices[SEAL_SEGMENT_LIMIT
 bool seal_digest_image(struct cursor file, struct cursor unplaced,
                        uint8_t digest[SEAL_DIGEST_SIZE]);
 
+/* Where the last segment ends in the file, or 0. */
+uint64_t seal_loaded_end(struct cursor file);
+
 /* Whether an executable page runs on past the last segment, into bytes that strip rewrites. */
 bool seal_has_loose_page(struct cursor file);
 

@@ -100,6 +100,20 @@ static bool replace(const char *path, const struct input *file, uint64_t header_
            fail(error, "%s", strerror(errno));
 }
 
+/* A crafted table of sections must not steer the seal over the loaded bytes. */
+static bool has_room(struct cursor file)
+{
+    struct cursor old = seal_find_section(file, SEAL_SECTION);
+    uint64_t end = seal_loaded_end(file);
+    Elf64_Ehdr header;
+
+    if (!end)
+        return false;
+    memcpy(&header, file.next, sizeof header);
+    return header.e_shoff >= end &&
+           (!seal_find_header(file, SEAL_SECTION) || (!old.failed && old.next >= file.next + end));
+}
+
 bool seal_attach(const char *path, const byte_list *seal, struct error *error)
 {
     struct input file;
@@ -107,9 +121,11 @@ bool seal_attach(const char *path, const byte_list *seal, struct error *error)
     if (!input_open(path, &file, error))
         return false;
 
-    uint64_t old = seal_find_header(cursor_over(file.bytes, file.size), SEAL_SECTION);
-    bool attached = old ? replace(path, &file, old, seal, error)
-                        : linked_add_section(path, SEAL_SECTION, seal->items, seal->count, error);
+    struct cursor bytes = cursor_over(file.bytes, file.size);
+    uint64_t old = seal_find_header(bytes, SEAL_SECTION);
+    bool attached = !has_room(bytes) ? fail(error, "its section headers leave no place for a seal")
+                    : old            ? replace(path, &file, old, seal, error)
+                          : linked_add_section(path, SEAL_SECTION, seal->items, seal->count, error);
     input_close(&file);
     return attached;
 }
