@@ -224,6 +224,10 @@ static void try_table(struct following *following, struct unit *unit,
         struct span variable = variable_around(start);
         uint64_t rest = (uint64_t)variable.first + variable.count - 1 - start.offset;
 
+        /* A choice among variables looks like an index that runs from one into the next. */
+        if (!load->is_unbounded && !start.symbol && reach > rest &&
+            address_variable((struct address){unit, start.section, start.offset + reach, NULL}))
+            return;
         reach = reach < rest ? reach : rest;
         stride = row_size(following, start, variable, stride < WORD ? WORD : stride);
         destination.is_doubtful |= holds_numbers(section, variable);
