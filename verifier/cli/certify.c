@@ -1,8 +1,9 @@
-/* The `certify` program: picks a command. */
+/* The program behind `certify` (see launcher.c): picks a command. */
 #include "config.h"
 #include "policylang/nearest.h"
 #include "verifier/cli/commands.h"
 #include "verifier/cli/front.h"
+#include "verifier/runtime/question.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -91,6 +92,15 @@ static const struct command commands[] = {
      "  --output NAME    the name that it was sealed by, for the policy's `for` blocks\n"
      "  --format FORMAT  text or json\n\n"
      "Exit status: 0 every seal holds, 1 some does not, 2 bad usage, key, policy or file.\n"},
+    {"run", start_command, "run a program, and judge its libraries as they load",
+     "Usage: certify run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
+     "Judges the program and each library that it loads, before any of their code runs.\n"
+     "If a library is refused in dlopen, that call fails and the program goes on.\n\n"
+     "  --policy FILE  the site's policy (default: $CERTIFY_POLICY, or none)\n"
+     "  --key FILE     require seals, by this public key or another that is given\n"
+     "                 (default: those in $CERTIFY_TRUSTED_KEYS, or none)\n"
+     "  --no-cache     neither read nor write the cache\n\n"
+     "Exit status: the program's; or, if it is refused, that of `certify check`.\n"},
     {"cache", cache_command, "show or clear the cache of interfaces",
      "Usage: certify cache [show|clear]\n"
      "Shows the cache's folder and size, or removes its entries.\n\n"
@@ -98,7 +108,6 @@ static const struct command commands[] = {
      "  $CERTIFY_CACHE_SIZE  its limit, such as 500M (default: 2G); 0 turns it off\n\n"
      "Exit status: 0, or 2 if the cache cannot be used.\n"},
     {.name = "report"},
-    {.name = "run"},
     {.name = "prove"},
     {.name = "channels"}};
 
@@ -150,6 +159,8 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return STATUS_BAD_INPUT;
     }
+    if (strcmp(argv[1], JUDGE_COMMAND) == 0)
+        return judge_load_command(argc - 1, argv + 1);
     if (has_option(argv + 1, "--version"))
         puts("certify " CERTIFY_VERSION);
     else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))

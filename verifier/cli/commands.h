@@ -12,6 +12,9 @@ int init_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int keygen_command(int argc, char **argv);
 int policy_command(int argc, char **argv);
+int start_command(int argc, char **argv);
+/* Not for users: it answers the auditor that `certify run` puts in a program. */
+int judge_load_command(int argc, char **argv);
 int seal_command(int argc, char **argv);
 int verify_seal_command(int argc, char **argv);
 

@@ -42,9 +42,12 @@ static void keep_tally(struct judge *judge, struct unit *unit, struct location l
     }
 }
 
-/* While one unit is compiled, another may yet define a name, or replace a weak or common one. */
+/* While one unit is compiled, another may yet define a name, or replace a weak or common one.
+   While a program runs, dlopen may yet bring a definition. */
 static bool is_settled(const struct judge *judge, struct binding binding)
 {
+    if (judge->program->options.running)
+        return binding.symbol;
     return link_kind_of(judge) != LINK_ONE_UNIT ||
            (binding.symbol && binding.symbol->binding != BINDING_WEAK &&
             binding.symbol->section != SECTION_COMMON);

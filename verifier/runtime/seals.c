@@ -3,22 +3,6 @@
 #include "verifier/runtime/load.h"
 #include "verifier/seal/keys.h"
 
-#include <time.h>
-
-static enum seal_status verify(const struct input *input, const key_list *keys)
-{
-    struct cursor file = cursor_over(input->bytes, input->size);
-    char today[sizeof "YYYY-MM-DD"];
-    time_t now = time(NULL);
-    struct seal seal;
-    enum seal_status status = seal_verify(file, keys->items, keys->count, &seal);
-
-    strftime(today, sizeof today, "%F", gmtime(&now));
-    if (status == SEAL_VALID)
-        status = seal_check_manifest(&seal, file);
-    return status == SEAL_VALID && seal_has_expired(&seal, today) ? SEAL_EXPIRED : status;
-}
-
 bool load_check_seals(const struct load *load, const struct program *program,
                       struct verdict *verdict, struct error *error)
 {
@@ -33,7 +17,10 @@ bool load_check_seals(const struct load *load, const struct program *program,
         if (!read || !keys.count || !file->input.backing || unit->standing == STANDING_TOOLCHAIN ||
             unit->standing == STANDING_TRUSTED)
             continue;
-        enum seal_status status = verify(&file->input, &keys);
+
+        struct seal seal;
+        enum seal_status status = seal_verify_today(
+            cursor_over(file->input.bytes, file->input.size), keys.items, keys.count, &seal);
         if (status != SEAL_VALID)
             *ARRAY_PUSH(verdict->findings) =
                 (struct finding){.kind = seal_finding(status),
