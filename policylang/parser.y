@@ -148,14 +148,21 @@ block_head
 relaxation
     : "trust" scopes clauses { ADD(TRUST, @1); }
     | "accept" "inferred" clauses { ADD(ACCEPT_INFERRED, @1); }
-    | "accept" "interfaces" BASIC_TYPE "by" STRING clauses {
-        if (strcmp($3.text, "signed") != 0)
-            reader_mistake(reader, $3.place, "expected 'signed'");
+    | "accept" "interfaces" signed "by" STRING clauses {
         PUSH(DRAFT.subjects, $5);
         ADD(ACCEPT_INTERFACES, @1);
     }
     | "accept" "release" clauses { ADD(ACCEPT_RELEASE, @1); }
     | "waive" subjects clauses { ADD(WAIVE, @1); }
+    ;
+
+/* It is a word of C's too, so it cannot be a keyword. */
+signed
+    : %empty { reader_mistake(reader, reader->token.place, "expected 'signed by'"); }
+    | BASIC_TYPE {
+        if (strcmp($1.text, "signed") != 0)
+            reader_mistake(reader, $1.place, "expected 'signed by'");
+    }
     ;
 
 restriction
