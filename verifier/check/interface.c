@@ -2,10 +2,11 @@
 
 uint32_t interface_function_at(const struct interface *interface, struct position entry)
 {
-    const struct checked_function *found =
-        ARRAY_SEARCH(interface->functions, &entry, position_order);
+    const struct checked_function *found = LAST_STARTING_BY(interface->functions, entry);
 
-    return found ? (uint32_t)(found - interface->functions.items) : NO_INDEX;
+    return found && position_equal(found->entry, entry)
+               ? (uint32_t)(found - interface->functions.items)
+               : NO_INDEX;
 }
 
 struct span interface_argument(const struct interface *interface, const struct call_site *call,

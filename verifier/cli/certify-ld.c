@@ -9,6 +9,7 @@
 #include "verifier/cli/lto-shim.h"
 #include "verifier/cli/report.h"
 #include "verifier/link/contents.h"
+#include "verifier/link/foresight.h"
 #include "verifier/link/rollout.h"
 #include "verifier/link/sealing.h"
 #include "verifier/link/toolchain.h"
@@ -236,6 +237,20 @@ static int refuse_option(const struct ld_command *command)
                     command->unauditable);
 }
 
+struct link {
+    struct program *program;
+    const struct ld_command *command;
+};
+
+static void look_ahead(void *context)
+{
+    const struct link *link = context;
+
+    input_limit_resources();
+    foresee_objects(link->program, &link->command->files);
+    input_restore_resources();
+}
+
 /* An input that the gate cannot use is why ld failed, and is the clearer message. Bytecode is
    one only if the linker could not compile it. */
 static int explain_failure(struct program *program, const struct ld_command *command,
@@ -261,6 +276,7 @@ static int link_and_judge(struct program *program, const struct ld_command *comm
     if (command->unauditable && !program->options.probe)
         return refuse_option(command);
 
+    stage->errand = (struct errand){look_ahead, &(struct link){program, command}};
     bool ran = run_link(command, stage, false, &error);
     input_limit_resources();
     if (command->cross_references && !command->map && ran)
@@ -304,6 +320,7 @@ static int run_gate(const struct ld_command *command, const struct policy *polic
             ? link_and_judge(&program, command, &stage)
             : complain("%s", error.text);
     stage_close(&stage);
+    foresight_free(program.foresight);
     sealing_free(&sealing);
     store_close(program.cache);
     toolchain_free(program.toolchain);

@@ -216,7 +216,8 @@ static pid_t start_linker(char **line, int output, int messages)
     return -1;
 }
 
-static bool run_linker(char **line, int output, int messages, bool *linked, struct error *error)
+static bool run_linker(char **line, int output, int messages, struct errand *errand, bool *linked,
+                       struct error *error)
 {
     pid_t child = start_linker(line, output, messages);
     int status;
@@ -224,6 +225,9 @@ static bool run_linker(char **line, int output, int messages, bool *linked, stru
     if (child < 0)
         return fail(error, "cannot run %s: %s", line[0], strerror(errno));
     running_linker = child;
+    if (errand->run)
+        errand->run(errand->context);
+    errand->run = NULL;
     bool ended = waitpid(child, &status, 0) == child;
     running_linker = 0;
     if (!ended || !WIFEXITED(status))
@@ -296,7 +300,7 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
     clock_gettime(CLOCK_REALTIME, &stage->started);
     bool ran =
         run_linker(line.items, linker->trace_prefix ? channels[CHANNEL_PRINTED] : STDOUT_FILENO,
-                   channels[CHANNEL_MESSAGES], &stage->linked, error);
+                   channels[CHANNEL_MESSAGES], &stage->errand, &stage->linked, error);
     freeargv(line.items);
     if (folder >= 0)
         close(folder);
@@ -333,7 +337,7 @@ bool trace_link(const char *program, const char *const *arguments, size_t count,
 
     snprintf(response, sizeof response, "@/proc/self/fd/%d", listed);
     bool ran = write_arguments(listed, arguments, count) &&
-               run_linker(line, printed, printed, &linked, error);
+               run_linker(line, printed, printed, &(struct errand){0}, &linked, error);
     close(listed);
     return (read_text(printed, trace) && ran && linked) ||
            fail(error, "%s did not say which members it loaded", program);

@@ -15,9 +15,16 @@ struct text {
     size_t size;
 };
 
+/* Work for the gate to do, once, while it waits for the linker. */
+struct errand {
+    void (*run)(void *context);
+    void *context;
+};
+
 struct stage {
     const char *output;
     char *folder, *file, *map_file;
+    struct errand errand;
     bool linked;
     struct timespec started;
     struct text printed;      /* what it wrote to stdout, if that is how it says what it loaded */

@@ -122,7 +122,12 @@ static void write_patches(struct manifest_writer *writer, const struct section *
 static void write_contents(struct manifest_writer *writer, const struct section *section,
                            const struct placement *placement)
 {
-    bool linked = placement && placement->stretch.size;
+    /* The placements may not have been audited yet. */
+    bool linked =
+        placement && placement->stretch.size &&
+        linked_bytes(writer->library, placement->stretch.address, placement->stretch.size) &&
+        (section_is_pooled(section) ||
+         linked_bytes(writer->library, placement->stretch.address, section->size));
     bool stored = !linked || section_is_pooled(section) ||
                   section->size > writer->library->input.size - writer->taken;
 

@@ -92,7 +92,8 @@ static bool find_key(struct worker *worker, struct unit *unit, struct key *key)
 
 static void adopt_certificate(struct unit *unit)
 {
-    unit->certificate_status = unit->certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
+    unit->certificate_status =
+        unit->certificate.records.count ? CERTIFICATE_READ : CERTIFICATE_ABSENT;
 }
 
 static bool recall(struct worker *worker, struct unit *unit, const struct key *key)
@@ -166,7 +167,8 @@ static uint64_t input_size(const struct unit *unit)
 static void *take_units(void *argument)
 {
     struct work *work = argument;
-    struct worker worker = {.cache = work->program->cache, .signs = work->program->options.signs_interfaces,
+    struct worker worker = {.cache = work->program->cache,
+                            .signs = work->program->options.signs_interfaces,
                             .jobs = work->units.count <= FEW_UNITS ? work->jobs : 1};
 
     for (uint32_t i; tasks_take(&work->tasks, &i);) {
@@ -195,6 +197,7 @@ bool program_load(struct program *program, unsigned jobs, struct error *error)
 {
     voucher_list vouchers = {0};
 
+    program->jobs = jobs;
     vouchers_open(program, &vouchers);
     complete_units(program, jobs, false);
     vouchers_close(program, &vouchers);

@@ -4,6 +4,7 @@
 #include "verifier/base/heap.h"
 #include "verifier/base/parallel.h"
 #include "verifier/link/contents.h"
+#include "verifier/link/foresight.h"
 #include "verifier/link/toolchain.h"
 
 #include <sodium.h>
@@ -130,8 +131,10 @@ static bool fail_in(struct error *error, const char *name)
 bool program_add(struct program *program, struct source *archive, struct source *source,
                  struct error *error)
 {
-    struct unit *unit = ARRAY_PUSH(program->units);
+    if (!archive && take_foreseen(program, source))
+        return true;
 
+    struct unit *unit = ARRAY_PUSH(program->units);
     *unit = (struct unit){.name = archive ? xasprintf("%s(%s)", archive->name, source->name)
                                           : xstrdup(source->name),
                           .path = xstrdup(archive ? archive->name : source->name),
@@ -143,7 +146,8 @@ bool program_add(struct program *program, struct source *archive, struct source 
     if (source->input.kind == INPUT_SHARED_LIBRARY && !read_library(unit, &source->input, error))
         return fail_in(error, unit->name);
 
-    if (toolchain_owns(program->toolchain, unit->path))
+    if (source->status ? toolchain_owns_file(program->toolchain, unit->path, source->status)
+                       : toolchain_owns(program->toolchain, unit->path))
         unit->standing = STANDING_TOOLCHAIN;
     else if ((unit->trust = find_trust(program->policy, unit, archive, source)))
         unit->standing = STANDING_TRUSTED;

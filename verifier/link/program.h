@@ -91,6 +91,8 @@ struct program {
     struct toolchain *toolchain; /* NULL for LINK_ONE_UNIT */
     struct store *cache;         /* of interfaces, or NULL */
     struct sealing *sealing;     /* NULL unless the output is to be sealed */
+    unsigned jobs;               /* threads to judge it on, as for program_load */
+    struct foresight *foresight; /* or NULL */
     ARRAY(struct unit) units;    /* in the order in which the linker loads them */
 
     uint32_t rival_choice, most_rivals; /* see verifier/link/rivals.h */

@@ -76,7 +76,7 @@ static void rehearse_the_rest(struct judge *judge, struct rehearsal *rehearsal)
 
     rehearsal->tasks.count = (rest + UNITS_PER_TASK - 1) / UNITS_PER_TASK;
     rehearsal->tallies = xcalloc(rehearsal->tasks.count, sizeof(struct tally));
-    run_workers(&rehearsal->tasks, 0, rehearse, rehearsal);
+    run_workers(&rehearsal->tasks, judge->program->jobs, rehearse, rehearsal);
     for (uint32_t task = 0; task < rehearsal->tasks.count; task++)
         add_tally(&judge->verdict->tally, &rehearsal->tallies[task]);
     free(rehearsal->tallies);

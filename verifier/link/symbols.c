@@ -1,6 +1,7 @@
 #include "verifier/link/symbols.h"
 
 #include "verifier/base/heap.h"
+#include "verifier/base/parallel.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/rivals.h"
 
@@ -9,6 +10,7 @@
 
 enum {
     LOOKUP_BATCH = 64,
+    UNITS_PER_TASK = 128,
     CACHE_LINE = 64
 };
 
@@ -170,6 +172,31 @@ static void enter_symbol(struct symbol_table *table, struct unit *unit, uint32_t
     }
 }
 
+/* Only reads the table, and leaves a use that would change it to enter_symbol. */
+static void find_symbol(struct symbol_table *table, struct unit *unit, uint32_t index,
+                        hashval_t hash)
+{
+    struct global *global =
+        htab_find_with_hash(table->globals, unit->object.symbols.items[index].name, hash);
+
+    if (global && !global->wrapper && global->known_to & 1U << unit->standing)
+        unit->globals[index] = global;
+}
+
+enum round {
+    ROUND_DEFINITIONS,
+    ROUND_KNOWN_USES,
+    ROUND_OTHER_USES
+};
+
+static bool is_due(const struct unit *unit, uint32_t index, enum round round)
+{
+    const struct symbol *symbol = &unit->object.symbols.items[index];
+
+    return !unit->globals[index] && symbol->binding != BINDING_LOCAL &&
+           (round != ROUND_DEFINITIONS || symbol->section != SECTION_UNDEFINED);
+}
+
 static void **first_slot(const struct symbol_table *table, hashval_t hash)
 {
     return &table->globals->entries[hash % (hashval_t)table->globals->size];
@@ -177,13 +204,14 @@ static void **first_slot(const struct symbol_table *table, hashval_t hash)
 
 /* In a large program each lookup would wait for memory twice, for its slot and for its global. A
    batch asks for all of those at once. Yields the index at which the next batch starts. */
-static uint32_t enter_batch(struct symbol_table *table, struct unit *unit, uint32_t next)
+static uint32_t enter_batch(struct symbol_table *table, struct unit *unit, uint32_t next,
+                            enum round round)
 {
     uint32_t indices[LOOKUP_BATCH], count = 0;
     hashval_t hashes[LOOKUP_BATCH];
 
     for (; count < LOOKUP_BATCH && next < unit->object.symbols.count; next++) {
-        if (unit->object.symbols.items[next].binding == BINDING_LOCAL)
+        if (!is_due(unit, next, round))
             continue;
         hashes[count] = htab_hash_string(unit->object.symbols.items[next].name);
         __builtin_prefetch(first_slot(table, hashes[count]));
@@ -196,15 +224,51 @@ static uint32_t enter_batch(struct symbol_table *table, struct unit *unit, uint3
             __builtin_prefetch(global + offsetof(struct global, wrapper) + at);
     }
     for (uint32_t i = 0; i < count; i++)
-        enter_symbol(table, unit, indices[i], hashes[i]);
+        (round == ROUND_KNOWN_USES ? find_symbol : enter_symbol)(table, unit, indices[i],
+                                                                 hashes[i]);
     return next;
 }
 
-static void enter_symbols(struct symbol_table *table, struct unit *unit)
+static void enter_round(struct symbol_table *table, struct unit *unit, enum round round)
+{
+    for (uint32_t next = 0; unit->within == table->library && next < unit->object.symbols.count;)
+        next = enter_batch(table, unit, next, round);
+}
+
+static void enter_definitions(struct symbol_table *table, struct unit *unit)
 {
     unit->globals = symbols_allocate(table, unit->object.symbols.count * sizeof(struct global *));
-    for (uint32_t next = 0; next < unit->object.symbols.count;)
-        next = enter_batch(table, unit, next);
+    enter_round(table, unit, ROUND_DEFINITIONS);
+}
+
+struct lookups {
+    struct tasks tasks;
+    const struct symbol_table *table;
+    struct unit *units;
+};
+
+/* Even a search changes a table's statistics, so each thread has a copy of its header. */
+static void *find_known_uses(void *argument)
+{
+    struct lookups *lookups = argument;
+    struct symbol_table table = *lookups->table;
+    struct htab header = *table.globals;
+
+    table.globals = &header;
+    for (uint32_t task; tasks_take(&lookups->tasks, &task);)
+        for (uint32_t i = task * UNITS_PER_TASK; i < (task + 1) * UNITS_PER_TASK; i++)
+            enter_round(&table, &lookups->units[i], ROUND_KNOWN_USES);
+    return NULL;
+}
+
+static void enter_uses(struct symbol_table *table, struct span units)
+{
+    struct lookups lookups = {
+        {.count = units.count / UNITS_PER_TASK}, table, table->program->units.items + units.first};
+
+    run_workers(&lookups.tasks, table->program->jobs, find_known_uses, &lookups);
+    for (uint32_t i = 0; i < units.count; i++)
+        enter_round(table, &lookups.units[i], ROUND_OTHER_USES);
 }
 
 /* An assignment may name the result of a later one, so the list is gone through once for each. */
@@ -270,8 +334,9 @@ void symbols_resolve_library(struct symbol_table *table, struct program *program
     open_table(table, program, library, &library->manifest.wrapped);
     for (uint32_t i = 0; i < library->units.count; i++) {
         discard_copies(table, contents_unit(program, library, i), kept_groups);
-        enter_symbols(table, contents_unit(program, library, i));
+        enter_definitions(table, contents_unit(program, library, i));
     }
+    enter_uses(table, library->units);
     apply_assignments(table, &library->manifest.assignments);
     for (uint32_t i = 0; i < library->units.count; i++)
         complete_undefined(table, contents_unit(program, library, i));
@@ -410,10 +475,11 @@ void symbols_resolve(struct symbol_table *table, struct program *program)
         if (unit->within && unit->standing != STANDING_UNUSED)
             continue;
         discard_copies(table, unit, kept_groups);
-        enter_symbols(table, unit);
+        enter_definitions(table, unit);
         if (unit_is_checked_library(unit))
             enter_library(table, program, unit);
     }
+    enter_uses(table, (struct span){0, program->units.count});
     apply_assignments(table, &program->options.assignments);
     FOR_EACH (unit, program->units)
         if (unit->standing == STANDING_CHECKED && !unit->within)

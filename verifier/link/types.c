@@ -447,6 +447,7 @@ static void check_unit_declarations(struct judge *judge, struct unit *unit, void
     if (!types->table.declarations.count || (linking->is_exhausted && judge_is_stand_in(judge)))
         return;
     linking->user = unit;
+    symbols_prefetch(unit);
     prefetch_definitions(linking);
     list_uses(linking);
     comparer_set_user(&linking->comparer, types);
@@ -474,6 +475,6 @@ void check_link_types(struct judge *judge)
     check_declarations(judge);
     check_indirect_calls(judge);
     FOR_EACH (unit, judge->program->units)
-        if (unit->standing == STANDING_CHECKED)
+        if (unit->standing == STANDING_CHECKED && unit->interface.values.count)
             check_written_arguments(judge, unit);
 }
