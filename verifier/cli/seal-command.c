@@ -182,7 +182,7 @@ static enum exit_status publish(struct job *job)
 static enum exit_status seal_file(const struct request *request, const struct secret_key *key,
                                   const char *path)
 {
-    struct job job = {request, .sealing = {*key, LEVEL_NAME}};
+    struct job job = {.request = request, .sealing = {.key = *key, .level = LEVEL_NAME}};
     struct policy policy = {.output = request->output ? request->output : path};
     enum exit_status status = STATUS_BAD_INPUT;
     struct error error;
