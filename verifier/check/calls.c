@@ -169,7 +169,12 @@ static void check_local_callee(struct checker *c, const struct signature *call,
     struct error difference;
 
     if (call != definition && !signature_fits(call, definition, &difference))
-        report(c, FINDING_CALL_MISMATCH, SEVERITY_VIOLATED, "%s", difference.text);
+        report(c, FINDING_CALL_MISMATCH,
+               definition->stack_bytes <= stack_bytes &&
+                       signature_only_lacks_narrowing(call, definition)
+                   ? SEVERITY_WARNING
+                   : SEVERITY_VIOLATED,
+               "%s", difference.text);
     else if (definition->stack_bytes > stack_bytes)
         report(c, FINDING_CALL_MISMATCH, SEVERITY_VIOLATED,
                "the callee has %" PRIu32 " bytes of stack arguments, and gets %" PRIu32,

@@ -135,6 +135,18 @@ bool signature_fits(const struct signature *call, const struct signature *defini
     return true;
 }
 
+bool signature_only_lacks_narrowing(const struct signature *call,
+                                    const struct signature *definition)
+{
+    struct signature narrowed = *call;
+    struct error ignored;
+
+    for (enum reg reg = 0; reg < GPR_COUNT; reg++)
+        if (narrowed.arguments.size[reg] == 8 && definition->arguments.size[reg] == 4)
+            narrowed.arguments.size[reg] = 4;
+    return call->flags & SIGNATURE_UNPROTOTYPED && signature_fits(&narrowed, definition, &ignored);
+}
+
 /* Starts the next item of a list. */
 static FILE *separated(FILE *text, unsigned *items)
 {

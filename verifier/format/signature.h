@@ -62,6 +62,11 @@ bool signature_same_prototype(const struct signature *a, const struct signature 
 bool signature_fits(const struct signature *call, const struct signature *definition,
                     struct error *difference);
 
+/* A call with no prototype would fit, but that it passes 8 bytes where the definition takes 4.
+   That reads the half that a prototype would have kept. */
+bool signature_only_lacks_narrowing(const struct signature *call,
+                                    const struct signature *definition);
+
 /* For people: "(edi, rsi) -> eax, noreturn". The caller frees it. */
 char *signature_spell(const struct signature *signature);
 

@@ -111,30 +111,16 @@ static void note_difference(struct judge *judge, struct finding *finding, const 
     finding_note(finding, NOWHERE, "%s", difference.text);
 }
 
-/* Old code passes a size_t or a long where the definition takes an int, which reads the half that
-   a prototype would have kept. */
-static bool only_lacks_narrowing(const struct call_obligation *call,
-                                 const struct signature *definition)
-{
-    struct signature narrowed = *call->signature;
-    struct error ignored;
-
-    for (enum reg reg = 0; reg < GPR_COUNT; reg++)
-        if (narrowed.arguments.size[reg] == 8 && definition->arguments.size[reg] == 4)
-            narrowed.arguments.size[reg] = 4;
-    return narrowed.flags & SIGNATURE_UNPROTOTYPED &&
-           definition->stack_bytes <= call->stack_bytes &&
-           signature_fits(&narrowed, definition, &ignored);
-}
-
 static void report_mismatch(struct judge *judge, const struct call *call)
 {
     const struct unit *definer = call->callee.unit;
     uint32_t function = binding_function(call->callee);
     const struct checked_function *definition = &definer->interface.functions.items[function];
-    enum severity severity = only_lacks_narrowing(call->obligation, definition->signature)
-                                 ? SEVERITY_WARNING
-                                 : SEVERITY_VIOLATED;
+    enum severity severity =
+        signature_only_lacks_narrowing(call->obligation->signature, definition->signature) &&
+                definition->signature->stack_bytes <= call->obligation->stack_bytes
+            ? SEVERITY_WARNING
+            : SEVERITY_VIOLATED;
     struct finding *finding =
         judge_report(judge, about_call(judge, call, FINDING_CALL_MISMATCH, severity),
                      "the definition of '%s' does not fit the call", call->callee.name);

@@ -83,7 +83,8 @@ static const struct checked_function *function_at(struct address address)
 {
     uint32_t index = address_function(address);
 
-    return index == NO_INDEX || (address.symbol && address.symbol->type == SYMBOL_IFUNC)
+    return !address.unit || index == NO_INDEX ||
+                   (address.symbol && address.symbol->type == SYMBOL_IFUNC)
                ? NULL
                : &address.unit->interface.functions.items[index];
 }
