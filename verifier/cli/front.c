@@ -5,21 +5,22 @@
 #include <errno.h>
 #include <ftw.h>
 #include <getopt.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
 char *installed_path(const char *library, const char *name)
 {
-    char *program = lrealpath("/proc/self/exe");
-    char *path =
-        xasprintf("%.*s%s/%s", (int)(lbasename(program) - program), program, library, name);
+    char program[PATH_MAX] = "";
 
-    free(program);
-    return path;
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        strcpy(program, "/proc/self/exe");
+    return xasprintf("%.*s%s/%s", (int)(lbasename(program) - program), program, library, name);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)

@@ -5,7 +5,13 @@
 #include "verifier/link/toolchain.h"
 #include "verifier/runtime/load.h"
 
+#include <gnu/libc-version.h>
 #include <signal.h>
+#include <string.h>
+
+/* From this release on, dlopen relocates files before it tells the auditor that they are all there.
+ */
+#define FIRST_UNKNOWN_GLIBC "2.41"
 
 static struct store *open_cache(const struct load *load)
 {
@@ -47,6 +53,8 @@ static int answer(struct load *load)
     struct policy policy = {.output = load->program};
     int status = STATUS_BAD_INPUT;
 
+    if (strverscmp(gnu_get_libc_version(), FIRST_UNKNOWN_GLIBC) >= 0)
+        return complain("`certify run` needs a glibc before " FIRST_UNKNOWN_GLIBC);
     if (load_policy(&policy, LIBRARY_FROM_BIN, load->policy)) {
         struct program program = {.policy = &policy,
                                   .options = {LINK_EXECUTABLE, .running = true},
