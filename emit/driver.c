@@ -92,5 +92,5 @@ bool driver_saves_temporaries(void)
 
 bool driver_is_in_link(void)
 {
-    return has_exact_option("-fltrans") || driver_has_option("-fresolution=");
+    return has_exact_option("-fltrans") || driver_has_option("-flinker-output=");
 }

@@ -328,8 +328,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
     FOR_EACH (name, command->raw_files)
         file_named(&loader, *name)->raw_uses++;
 
-    bool loaded = lto_add_units(command->lto, program, error) &&
-                  note_dependencies(&loader, stage->dependencies.bytes);
+    bool loaded = note_dependencies(&loader, stage->dependencies.bytes);
     if (loaded && command->linker->trace_prefix)
         loaded = load_traced_inputs(program, command, stage, error);
     else if (loaded && stage->linked && loader.read.count == 0)
@@ -338,7 +337,7 @@ bool load_linked_inputs(struct program *program, const struct ld_command *comman
         loaded = load(&loader, file_named(&loader, path), &record);
     FOR_EACH (file, loader.read)
         loaded = loaded && ((*file)->lists_symbols || load_script(&loader, *file));
-    loaded = loaded && load_dependencies(&loader);
+    loaded = loaded && lto_add_units(command->lto, program, error) && load_dependencies(&loader);
     ARRAY_FREE(loader.read);
     htab_delete(loader.files);
     return loaded && program_load(program, 0, error) &&

@@ -24,6 +24,7 @@ struct lto {
     ARRAY(struct lto_product) products;
     htab_t names; /* the labels, and the products' paths */
     struct lto_sources sources;
+    uint32_t first_unit;
     enum exit_status failure;
 };
 
@@ -206,6 +207,7 @@ bool lto_add_units(struct lto *lto, struct program *program, struct error *error
         return true;
 
     bool *apart = xcalloc(lto->labels.count + 1, sizeof *apart), added = true;
+    lto->first_unit = program->units.count;
     FOR_EACH (label, lto->labels)
         added = added && lto_sources_add(&lto->sources, *label, error);
     FOR_EACH (product, lto->products) {
@@ -228,8 +230,9 @@ bool lto_add_units(struct lto *lto, struct program *program, struct error *error
 
 void lto_follow_relink(const struct lto *lto, struct program *program)
 {
-    for (uint32_t i = 0; lto && i < lto->products.count && i < program->units.count; i++) {
-        struct unit *unit = &program->units.items[i];
+    for (uint32_t i = 0;
+         lto && i < lto->products.count && lto->first_unit + i < program->units.count; i++) {
+        struct unit *unit = &program->units.items[lto->first_unit + i];
 
         unit->thin_path = reconcat(unit->thin_path, lto->products.items[i].path, NULL);
     }

@@ -18,7 +18,7 @@ bool lto_read(const struct ld_command *command, struct stage *stage, struct erro
 /* Whether a link that failed had got to bytecode, and the status that the gate should then have. */
 bool lto_was_tried(const struct lto *lto, enum exit_status *status);
 
-/* These come before all other units, since what the optimizer emits has already prevailed. */
+/* The linker loads these after the other objects. */
 bool lto_add_units(struct lto *lto, struct program *program, struct error *error);
 
 /* A second run of the linker compiles to other files. */

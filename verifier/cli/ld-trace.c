@@ -2,6 +2,7 @@
    only make the audit fail. */
 #include "verifier/cli/ld-trace.h"
 
+#include "verifier/cli/ld-lto.h"
 #include "verifier/cli/ld-place.h"
 
 #include <stdio.h>
@@ -214,6 +215,8 @@ static bool read_row(struct tracer *tracer, const struct map_row *row)
 {
     struct traced *traced;
 
+    if (lto_made(tracer->command->lto, row->file))
+        return true;
     if (!read_label(tracer, row->file, &traced))
         return false;
     if (!traced)

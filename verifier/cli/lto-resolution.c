@@ -74,6 +74,35 @@ bool resolution_read(struct resolution *resolution, const char *path,
     return true;
 }
 
+static bool has_lost(const struct resolved_symbol *symbol)
+{
+    return strncmp(symbol->outcome, "PREEMPTED", strlen("PREEMPTED")) == 0;
+}
+
+bool resolution_has_loser(const struct resolution *resolution, uint32_t source)
+{
+    struct span span = resolution->of_source[source];
+
+    for (uint32_t i = span.first; i < span.first + span.count; i++)
+        if (has_lost(&resolution->symbols.items[i]))
+            return true;
+    return false;
+}
+
+void resolution_part_losers(const struct resolution *resolution, bool *apart)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (symbol, resolution->symbols) {
+            const struct resolved_symbol *winner = has_lost(symbol) && !apart[symbol->source]
+                                                       ? htab_find(resolution->definitions, symbol)
+                                                       : NULL;
+            if (winner && apart[winner->source])
+                changed = apart[symbol->source] = true;
+        }
+    }
+}
+
 /* The names that some object which is apart has anything to do with. */
 static htab_t names_used_apart(const struct resolution *resolution, const bool *apart)
 {
@@ -96,9 +125,7 @@ static const char *outcome_for(const struct resolution *resolution,
         return !shared || htab_find(shared, symbol) ? "PREVAILING_DEF" : symbol->outcome;
     if (definition && (shared ? !apart[definition->source] : definition->source == symbol->source))
         return symbol->outcome;
-    return strcmp(symbol->outcome, "RESOLVED_IR") == 0    ? "RESOLVED_EXEC"
-           : strcmp(symbol->outcome, "PREEMPTED_IR") == 0 ? "PREEMPTED_REG"
-                                                          : symbol->outcome;
+    return strcmp(symbol->outcome, "RESOLVED_IR") == 0 ? "RESOLVED_EXEC" : symbol->outcome;
 }
 
 static void print_source(const struct resolution *resolution, const struct lto_sources *sources,

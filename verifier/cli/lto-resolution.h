@@ -19,6 +19,11 @@ struct resolution {
 bool resolution_read(struct resolution *resolution, const char *path,
                      const struct lto_sources *sources, struct error *error);
 
+/* GCC inlines a weak definition even if it is told that one in machine code has won. So an object
+   whose definition lost to one that is apart goes apart too, and is then told nothing. */
+void resolution_part_losers(const struct resolution *resolution, bool *apart);
+bool resolution_has_loser(const struct resolution *resolution, uint32_t source);
+
 /* Prints the file for one source alone, or else, given NO_INDEX, for all that are not `apart`. */
 void resolution_print(const struct resolution *resolution, const struct lto_sources *sources,
                       const bool *apart, uint32_t alone, FILE *stream);

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define RESOLUTION_OPTION "-fresolution="
+#define ALONE_OPTIONS " '-flto-partition=none' '-fno-whole-program'"
 #define MISMATCH_WARNING "lto-type-mismatch"
 
 enum {
@@ -114,6 +115,7 @@ static void choose_apart(struct shim *shim)
         shim->apart[i] = shim->command.link.kind != LINK_PARTIAL &&
                          policy_needs_apart(&shim->policy, &husks.units.items[i]);
     }
+    resolution_part_losers(&shim->resolution, shim->apart);
     program_free(&husks);
 }
 
@@ -124,7 +126,8 @@ static bool write_request(struct shim *shim, uint32_t alone, const char *argumen
     FILE *symbols = fopen(shim->resolution_path, "we"), *arguments = fopen(arguments_path, "we");
     name_list words = {0};
 
-    *ARRAY_PUSH(words) = resolution;
+    if (alone == NO_INDEX || !resolution_has_loser(&shim->resolution, alone))
+        *ARRAY_PUSH(words) = resolution;
     FOR_EACH (option, shim->options)
         *ARRAY_PUSH(words) = *option;
     if (alone != NO_INDEX)
@@ -173,8 +176,7 @@ static bool run_wrapper(struct shim *shim, uint32_t alone, const char *response,
     if (!write_request(shim, alone, response + 1))
         return false;
 
-    char *options =
-        concat(shim->compiler_options, alone == NO_INDEX ? "" : " '-flto-partition=none'", NULL);
+    char *options = concat(shim->compiler_options, alone == NO_INDEX ? "" : ALONE_OPTIONS, NULL);
     char *line[] = {CERTIFY_LTO_WRAPPER, (char *)response, NULL}, *path = NULL;
     struct pex_obj *child = pex_init(PEX_USE_PIPES, SHIM_NAME, NULL);
     off_t earlier = lseek(STDERR_FILENO, 0, SEEK_CUR);

@@ -55,6 +55,14 @@ static bool defined(const struct unit *husk, const char *function)
     return false;
 }
 
+bool was_merged(const struct program *program, const char *function)
+{
+    FOR_EACH (unit, program->units)
+        if (is_husk(unit) && defined(unit, function))
+            return true;
+    return false;
+}
+
 static bool names(const struct scope *scope, const struct unit *husk)
 {
     return scope_admits(scope, husk) &&
@@ -124,7 +132,7 @@ static void report_loss(struct judge *judge, const struct statement *statement,
                         const struct unit *husk)
 {
     struct complaint complaint = {
-        .kind = FINDING_MERGED, .severity = SEVERITY_UNPROVED, .cause = statement};
+        .kind = unseen_finding(statement), .severity = SEVERITY_UNPROVED, .cause = statement};
     uint32_t earlier = judge->verdict->findings.count;
     struct finding *finding =
         judge_report(judge, complaint,
@@ -132,6 +140,7 @@ static void report_loss(struct judge *judge, const struct statement *statement,
 
     if (finding)
         finding->place = statement->place;
+    finding_note(finding, NOWHERE, "a link under this policy would have kept it apart");
     soften_findings(judge->verdict, statement, earlier);
 }
 

@@ -18,6 +18,9 @@ static inline bool unit_is_merged(const struct unit *unit)
     return unit->path[0] == '\0';
 }
 
+/* Whether a husk has this name. */
+bool was_merged(const struct program *program, const char *function);
+
 /* Whether some statement needs this object's code to stay apart from the others'. */
 bool policy_needs_apart(const struct policy *policy, const struct unit *husk);
 

@@ -1,5 +1,6 @@
 /* A restriction that names nothing would hold of any program, so it is an error. */
 #include "verifier/link/host.h"
+#include "verifier/link/merged.h"
 #include "verifier/link/toolchain.h"
 
 #include <string.h>
@@ -21,6 +22,9 @@ static void report_unknown_function(struct judge *judge, struct word name, bool 
 {
     struct nearest nearest = {.wanted = name.text};
 
+    /* check_husks says what became of it. */
+    if (was_merged(judge->program, name.text))
+        return;
     FOR_EACH (unit, judge->program->units)
         FOR_EACH (symbol, unit->object.symbols)
             if (symbol->type != SYMBOL_SECTION && symbol->type != SYMBOL_DATA &&
