@@ -6,6 +6,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum {
+    SIZE_WORTH_A_THREAD = 64 << 10
+};
+
 /* The name of the compiler's temporary file would make each build differ, so such an object goes by
    its first symbol, which names its source. */
 static const char *carried_path(const struct unit *unit)
@@ -98,6 +102,22 @@ static bool has_script(const struct program *program)
     return false;
 }
 
+static void *pack(void *argument)
+{
+    struct output *output = argument;
+
+    output->packing.bytes =
+        manifest_write(&output->contents.manifest, &output->contents.file, &output->packing.size);
+    return NULL;
+}
+
+static void wait_for_packing(struct packing *packing)
+{
+    if (packing->is_under_way)
+        pthread_join(packing->thread, NULL);
+    packing->is_under_way = false;
+}
+
 bool output_open(struct output *output, struct program *program, const struct ld_command *command,
                  struct stage *stage, struct error *error)
 {
@@ -133,6 +153,9 @@ bool output_open(struct output *output, struct program *program, const struct ld
             name_entry(contents, command->entry);
         options->entries = output->entries;
     }
+    output->packing.is_under_way = contents->findings.count == 0 &&
+                                   contents->file.input.size >= SIZE_WORTH_A_THREAD &&
+                                   pthread_create(&output->packing.thread, NULL, pack, output) == 0;
     return true;
 }
 
@@ -160,15 +183,18 @@ static bool is_as_audited(const struct contents *contents, const struct stage *s
     return is_same;
 }
 
-static enum exit_status carry(const struct contents *contents, const struct stage *stage)
+static enum exit_status carry(struct output *output, const struct stage *stage)
 {
+    struct packing *packing = &output->packing;
     struct error error;
-    size_t size;
-    uint8_t *bytes = manifest_write(&contents->manifest, &contents->file, &size);
-    bool added = (is_as_audited(contents, stage) || fail(&error, "it changed during the link")) &&
-                 linked_add_section(stage->file, MANIFEST_SECTION, bytes, size, &error);
 
-    free(bytes);
+    wait_for_packing(packing);
+    if (!packing->bytes)
+        pack(output);
+
+    bool added =
+        (is_as_audited(&output->contents, stage) || fail(&error, "it changed during the link")) &&
+        linked_add_section(stage->file, MANIFEST_SECTION, packing->bytes, packing->size, &error);
     return added ? STATUS_ACCEPTED : complain("cannot write %s: %s", stage->output, error.text);
 }
 
@@ -188,7 +214,7 @@ enum exit_status output_audit(struct output *output, const struct stage *stage)
         output->is_audited = false;
     if (output->is_audited && has_findings)
         status = report_audit(output);
-    return status == STATUS_ACCEPTED && output->is_carried && is_readable ? carry(contents, stage)
+    return status == STATUS_ACCEPTED && output->is_carried && is_readable ? carry(output, stage)
                                                                           : status;
 }
 
@@ -196,6 +222,8 @@ void output_close(struct output *output)
 {
     struct manifest *manifest = &output->contents.manifest;
 
+    wait_for_packing(&output->packing);
+    free(output->packing.bytes);
     FOR_EACH (input, manifest->inputs)
         input->object = (struct object){0};
     manifest->wrapped = (name_list){0};

@@ -9,11 +9,22 @@
 #include "verifier/cli/stage.h"
 #include "verifier/link/contents.h"
 
+#include <pthread.h>
+
+/* The manifest is written on another thread, while the program is judged and audited. */
+struct packing {
+    bool is_under_way;
+    pthread_t thread;
+    uint8_t *bytes;
+    size_t size;
+};
+
 struct output {
     bool is_program, is_audited;
     bool is_carried;          /* a probe's library is not audited, but the next probe may use it */
     struct contents contents; /* its manifest only borrows the units' objects */
     struct program parts;     /* the file, and then shallow copies of the units in it */
+    struct packing packing;
     struct scripts scripts;
     name_list entries; /* the program borrows them */
 };
