@@ -23,7 +23,7 @@ static inline uint64_t width_mask(unsigned bytes)
 
 static inline int64_t sign_extend(uint64_t number, unsigned bytes)
 {
-    unsigned spare = 64 - 8 * bytes;
+    unsigned spare = (64 - 8 * bytes) % 64;
 
     return (int64_t)(number << spare) >> spare;
 }
