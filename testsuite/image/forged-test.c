@@ -148,7 +148,17 @@ static bool matters_in_slot(const struct linked_file *file, uint64_t address)
                             !linked_word_is(file, slot, file->dynamic.address);
 }
 
-/* Nothing reads the ends of the unwind tables, or a constant that no code names. */
+/* A linker may add or drop the zeros that end an unwind entry. */
+static bool is_in_length(const uint8_t *entries, size_t at)
+{
+    size_t start = 0;
+
+    for (uint32_t length; start + sizeof length <= at; start += sizeof length + length)
+        memcpy(&length, entries + start, sizeof length);
+    return at >= start;
+}
+
+/* Nothing reads the start of the unwind index, or a constant that no code names. */
 static bool matters(const struct linked_file *file, const char *section, struct stretch stretch,
                     size_t at)
 {
@@ -157,12 +167,14 @@ static bool matters(const struct linked_file *file, const char *section, struct 
     if (strstr(section, ".rela"))
         return matters_in_relocation(linked_bytes(file, stretch.address, stretch.size), at);
     if (strstr(section, ".eh_frame"))
-        return strstr(section, "_hdr") ? at >= ABI_WORD : at + sizeof(uint32_t) < stretch.size;
+        return strstr(section, "_hdr")
+                   ? at >= ABI_WORD
+                   : !is_in_length(linked_bytes(file, stretch.address, stretch.size), at);
     return (strstr(section, ".got") != section && !strstr(section, "_array")) ||
            matters_in_slot(file, stretch.address + at);
 }
 
-/* Padding may be any filler, so the new byte is none. */
+/* Padding may be any filler, and a slot may be bound early, so the new byte means neither. */
 static void mutate_each_byte(struct forger *forger, const char *what)
 {
     static const char *const sections[] = {
@@ -181,7 +193,8 @@ static void mutate_each_byte(struct forger *forger, const char *what)
 
             if (!matters(&forger->file, sections[i], (struct stretch){address, size}, at))
                 continue;
-            while (*byte == old || *byte == 0 || *byte == OPCODE_NOP || *byte == OPCODE_TRAP)
+            while (*byte == old || *byte <= R_X86_64_JUMP_SLOT || *byte == OPCODE_NOP ||
+                   *byte == OPCODE_TRAP)
                 *byte = unit_random(&state);
             tried++;
             if (!is_found(forger, "image.")) {
@@ -194,13 +207,29 @@ static void mutate_each_byte(struct forger *forger, const char *what)
                tried, missed);
 }
 
-static void forge_manifests(struct forger *forger)
+static void forge_fold(struct forger *forger, const char *what)
+{
+    struct manifest_input *input = own_input(forger, "small.o");
+
+    unit_check(placement_of(input, ".text.first")->stretch.address ==
+                   placement_of(input, ".text.second")->stretch.address,
+               "%s: both are audited at one address", what);
+    FOR_EACH (symbol, input->object.symbols)
+        if (strcmp(symbol->name, "fputs") == 0)
+            section_named(input, ".text.second")->relocations.items[0].symbol =
+                symbol - input->object.symbols.items;
+    unit_check(is_found(forger, "image.relocation"), "%s: a twin that calls another function",
+               what);
+}
+
+static void forge_manifests(struct forger *forger, const char *what)
 {
     struct manifest_input *input = own_input(forger, "second.c");
     uint8_t *code = forger->bytes + placement_of(input, ".text")->stretch.address;
 
     *code = *(uint8_t *)section_named(input, ".text")->bytes = OPCODE_NOP;
-    unit_check(is_found(forger, "certificate.stale"), "code that is changed in both places");
+    unit_check(is_found(forger, "certificate.stale"), "%s: code that is changed in both places",
+               what);
 
     input = own_input(forger, "first.c");
     placement_of(input, ".text.startup")->stretch.address += 16;
@@ -240,7 +269,8 @@ static void forge_manifests(struct forger *forger)
     unit_check(is_judged(forger, "image.toolchain", SEVERITY_UNPROVED), "another toolchain's file");
 }
 
-static void forge(struct forger *forger, const char *linker, const char *arguments, bool manifests)
+static void forge(struct forger *forger, const char *linker, const char *arguments,
+                  void (*attack)(struct forger *, const char *))
 {
     char *what = xasprintf("%s %s", linker, arguments);
     struct error error;
@@ -253,10 +283,7 @@ static void forge(struct forger *forger, const char *linker, const char *argumen
     start_over(forger);
     unit_check(!is_found(forger, "") && !is_judged(forger, "", SEVERITY_UNPROVED),
                "%s: an honest manifest passes", what);
-    if (manifests)
-        forge_manifests(forger);
-    else
-        mutate_each_byte(forger, what);
+    attack(forger, what);
     manifest_free(&forger->manifest);
     linked_free(&forger->file);
     input_close(&forger->original);
@@ -275,16 +302,18 @@ int main(int argc, char **argv)
                     argv[1])),
             "start");
     forger.toolchain = toolchain_create(&forger.policy);
-    forge(&forger, "bfd", "-O2 -fPIC -shared first.c second.c", true);
-    forge(&forger, "bfd", "-shared first.o second.o -Wl,-z,ibtplt", false);
-    forge(&forger, "bfd", "-shared first.o second.o -Wl,-Bsymbolic", false);
+    forge(&forger, "bfd", "-O2 -fPIC -shared first.c second.c", forge_manifests);
+    forge(&forger, "bfd", "-shared first.o second.o -Wl,-z,ibtplt", mutate_each_byte);
+    forge(&forger, "bfd", "-shared first.o second.o -Wl,-Bsymbolic", mutate_each_byte);
     for (size_t i = 0; i < COUNT_OF(linkers); i++) {
         if (!succeeds(xasprintf("command -v ld.%s >/dev/null", linkers[i]))) {
             printf("UNSUPPORTED: %s is not installed\n", linkers[i]);
             continue;
         }
-        forge(&forger, linkers[i], "small.o", false);
-        forge(&forger, linkers[i], "small.o -no-pie", false);
+        forge(&forger, linkers[i], "small.o", mutate_each_byte);
+        forge(&forger, linkers[i], "small.o -no-pie", mutate_each_byte);
+        if (strcmp(linkers[i], "bfd") != 0)
+            forge(&forger, linkers[i], "small.o -Wl,--icf=all", forge_fold);
     }
     toolchain_free(forger.toolchain);
     policy_free(&forger.policy);

@@ -22,3 +22,15 @@ int main(int argc, char **argv)
     calls += chosen(argc);
     return fputs(calls > 2 ? argv[0] : "ok\n", stdout) < 0;
 }
+
+__attribute__((noipa, section(".text.first"))) int first(const char *text)
+{
+    return puts(text) + 1;
+}
+
+__attribute__((noipa, section(".text.second"))) int second(const char *text)
+{
+    return puts(text) + 1;
+}
+
+int (*const both[])(const char *) = {first, second};
