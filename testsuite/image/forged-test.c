@@ -193,8 +193,8 @@ static void mutate_each_byte(struct forger *forger, const char *what)
 
             if (!matters(&forger->file, sections[i], (struct stretch){address, size}, at))
                 continue;
-            while (*byte == old || *byte <= R_X86_64_JUMP_SLOT || *byte == OPCODE_NOP ||
-                   *byte == OPCODE_TRAP)
+            while (*byte == old || *byte <= R_X86_64_JUMP_SLOT || *byte == R_X86_64_TPOFF64 ||
+                   *byte == OPCODE_NOP || *byte == OPCODE_TRAP)
                 *byte = unit_random(&state);
             tried++;
             if (!is_found(forger, "image.")) {

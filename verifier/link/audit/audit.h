@@ -68,6 +68,7 @@ struct audit {
 struct use {
     struct global *global; /* NULL for a local symbol */
     struct binding target;
+    bool is_weak;
     bool may_be_null; /* nothing defines it, and the linker may have taken it for 0 */
     bool is_optional; /* it may be null, and the toolchain's own code knows that */
 };

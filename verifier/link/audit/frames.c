@@ -13,6 +13,7 @@ enum {
     ENTRY_HEAD = 8, /* its length, and the distance back to its common entry */
     TABLE_HEAD = 12,
     ROW_SIZE = 8,
+    PLT_ENTRY_SIZE = 16,
     PLT_ENTRY_HEAD = 17
 };
 
@@ -322,6 +323,15 @@ static bool has_plt_program(struct linked_entry entry)
     return false;
 }
 
+/* ld.bfd leaves blank the entry of a function that relaxation has made needless. */
+static uint64_t plt_part_size(const struct audit *audit, uint64_t address)
+{
+    const uint8_t *bytes = linked_bytes(audit->file, address, PLT_ENTRY_SIZE);
+
+    return bytes && is_all_zeros(bytes, PLT_ENTRY_SIZE) ? PLT_ENTRY_SIZE
+                                                        : plt_entry_size(audit, address);
+}
+
 static bool describes_plt(struct audit *audit, const struct row *row)
 {
     struct linked_entry entry = entry_at(audit, row->entry), common = common_entry_of(audit, entry);
@@ -333,7 +343,7 @@ static bool describes_plt(struct audit *audit, const struct row *row)
 
     uint64_t length = word_at(entry.bytes + ENTRY_HEAD + WORD), at = 0;
     for (uint64_t size; at < length; at += size)
-        if (!(size = plt_entry_size(audit, row->code + at)) || !audit_spend(audit, size))
+        if (!(size = plt_part_size(audit, row->code + at)) || !audit_spend(audit, size))
             return false;
     *ARRAY_PUSH(audit->claims) = (struct claim){{row->code, length}, "the PLT", SHARED_AS_PLT};
     return at == length;

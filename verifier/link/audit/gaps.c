@@ -9,7 +9,8 @@ enum {
     OPCODE_NOP = 0x90,
     OPCODE_JUMP = 0xe9,
     OPERAND_SIZE_PREFIX = 0x66,
-    NOP_PREFIX_LIMIT = 5
+    NOP_PREFIX_LIMIT = 5,
+    JUMPED_GAP = 16
 };
 
 static const struct pattern fillers[] = {PATTERN("\x00"),
@@ -38,7 +39,9 @@ static uint64_t filler_size(const uint8_t *bytes, uint64_t size)
 
         while (end < size && bytes[end] == OPCODE_NOP)
             end++;
-        return signed_field(bytes + 1, FIELD_SIZE) == end - 1 - FIELD_SIZE ? end : 0;
+        return end >= JUMPED_GAP && signed_field(bytes + 1, FIELD_SIZE) == end - 1 - FIELD_SIZE
+                   ? end
+                   : 0;
     }
     while (prefixes < NOP_PREFIX_LIMIT && prefixes + 1 < size &&
            bytes[prefixes] == OPERAND_SIZE_PREFIX && bytes[prefixes + 1] == OPERAND_SIZE_PREFIX)

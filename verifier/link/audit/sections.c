@@ -138,6 +138,22 @@ static void check_pasted(struct section_audit *walk, const struct unit *unit,
     body->end = runs_on ? stretch_end(stretch) : 0;
 }
 
+/* gold does not turn round the words that the loader fills in. Each word is compared again. */
+static bool keeps_order(struct audit *audit, struct unit *unit, const struct section *section,
+                        uint64_t address)
+{
+    if (section->relocations.count != section->size / ABI_WORD)
+        return false;
+    FOR_EACH (relocation, section->relocations) {
+        struct use use = use_of(audit, unit, relocation->symbol);
+
+        if (relocation->type != R_X86_64_64 ||
+            !field_holds_address(audit, &use, relocation->addend, address + relocation->offset))
+            return false;
+    }
+    return true;
+}
+
 static enum sharing sharing_of(const struct section *section)
 {
     if (!section->readonly || !section->bytes || section->called_by_loader ||
@@ -164,7 +180,7 @@ static void check_section(struct section_audit *walk, struct unit *unit,
         return;
 
     bool is_reversed = section->called_by_loader && check_called(walk, unit, section, stretch) &&
-                       is_old_style(section);
+                       is_old_style(section) && !keeps_order(audit, unit, section, address);
     if (section_is_run_in_place(section))
         check_pasted(walk, unit, section, stretch);
     if (!section->bytes)

@@ -84,7 +84,9 @@ static bool yields_address(struct audit *audit, const struct use *use, int64_t a
                 (audit->file->fixed && leads_to(audit, use, addend, means_start, word)));
     switch (relocation->type) {
     case R_X86_64_RELATIVE:
-        return leads_to(audit, use, addend, means_start, relocation->addend);
+        /* A null symbol does not move with the image. */
+        return (use->target.symbol || relocation->addend != addend) &&
+               leads_to(audit, use, addend, means_start, relocation->addend);
     case R_X86_64_IRELATIVE:
         return use_is_ifunc(use) && addend == 0 &&
                is_own_address(audit, use, 0, relocation->addend);

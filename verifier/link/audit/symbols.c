@@ -1,6 +1,7 @@
 /* What names mean in the image. Each is bound either by the linker, to the definition that the
    units give it, or by the loader; and each export is such a definition. */
 #include "verifier/link/audit/audit.h"
+#include "verifier/link/toolchain.h"
 #include "verifier/object/unwind.h"
 
 #include <string.h>
@@ -20,6 +21,7 @@ struct use use_of(const struct audit *audit, struct unit *unit, uint32_t symbol)
 
     use.may_be_null = !use.target.symbol && (audit->file->is_program ||
                                              (named->hidden && named->binding == BINDING_WEAK));
+    use.is_weak = named->binding == BINDING_WEAK;
     use.is_optional =
         use.may_be_null && named->binding == BINDING_WEAK && unit->standing == STANDING_TOOLCHAIN;
     return use;
@@ -176,6 +178,12 @@ bool is_own_address(struct audit *audit, const struct use *use, int64_t addend, 
     return bind_inside(use, is_address_of(audit, use->target, addend, address));
 }
 
+/* A link may be told to ignore what is undefined, but what the C library has is not. */
+static bool may_be_ignored(const struct audit *audit, const char *name)
+{
+    return !audit->file->interpreter || !toolchain_defines(audit->program->toolchain, name);
+}
+
 /* The value of a --defsym is not known, and nothing is proved of it. */
 bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, uint64_t number)
 {
@@ -183,7 +191,8 @@ bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, u
     const char *name = use->target.name;
 
     if (!symbol)
-        return bind_inside(use, use->may_be_null && number == (uint64_t)addend);
+        return bind_inside(use, use->may_be_null && number == (uint64_t)addend &&
+                                    (use->is_weak || may_be_ignored(audit, name)));
     if (!use->target.unit)
         return bind_inside(use,
                            !policy_toolchain_has(audit->program->policy, TOOLCHAIN_SYMBOLS, name) ||
