@@ -38,15 +38,20 @@ __asm__(".pushsection .text\n"
         "jmp _start\n"
         ".popsection");
 
-static bool asks_for_help(const char *argument)
+/* What follows the program's name is the program's. */
+static bool asks_for_help(char **words)
 {
-    return argument && (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0 ||
-                        strcmp(argument, "--version") == 0);
+    for (; *words && **words == '-' && strcmp(*words, "--") != 0; words++) {
+        if (!strcmp(*words, "--help") || !strcmp(*words, "-h") || !strcmp(*words, "--version"))
+            return true;
+        words += words[1] && (!strcmp(*words, "--policy") || !strcmp(*words, "--key"));
+    }
+    return false;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "run") == 0 && !asks_for_help(argv[2]))
+    if (argc > 1 && strcmp(argv[1], "run") == 0 && !asks_for_help(argv + 2))
         return start_command(argc - 1, argv + 1);
 
     char *verifier = installed_path(".", VERIFIER_PROGRAM);

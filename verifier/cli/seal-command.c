@@ -3,7 +3,7 @@
 #include "verifier/cli/key-request.h"
 #include "verifier/cli/report.h"
 #include "verifier/cli/stage.h"
-#include "verifier/link/contents.h"
+#include "verifier/link/needed.h"
 #include "verifier/link/rollout.h"
 #include "verifier/link/sealing.h"
 #include "verifier/link/toolchain.h"
@@ -43,10 +43,9 @@ struct job {
 };
 
 /* The folders of the files to be sealed come last, since a build has yet to install them. */
-static char *library_folders(const struct job *job, const struct contents *user)
+static bool add_needed_libraries(struct job *job, struct error *error)
 {
-    const char *inherited = getenv("LD_LIBRARY_PATH"), *own = user->file.run_path;
-    char *folders = concat(inherited ? inherited : "", ":", own ? own : "", ":$ORIGIN", NULL);
+    char *folders = xstrdup("$ORIGIN");
 
     for (char **path = job->request->operands; *path; path++) {
         char *folder = xstrndup(*path, lbasename(*path) - *path);
@@ -54,42 +53,10 @@ static char *library_folders(const struct job *job, const struct contents *user)
         folders = reconcat(folders, folders, ":", folder, ".", NULL);
         free(folder);
     }
-    return folders;
-}
 
-/* One that is not found is left for the judge to report. */
-static bool add_library(struct job *job, const struct contents *user, const char *needed,
-                        struct error *error)
-{
-    char *folders = library_folders(job, user), *rest = folders;
-    bool added = true, found = false;
-
-    for (const char *folder; !found && (folder = strsep(&rest, ":"));) {
-        char *path = library_candidate(user, folder, needed);
-
-        found = *folder && access(path, R_OK) == 0;
-        added = !found || program_add_file(&job->program, path, error);
-        free(path);
-    }
+    bool added = program_add_needed(&job->program, folders, error);
     free(folders);
     return added;
-}
-
-static bool add_needed_libraries(struct job *job, struct error *error)
-{
-    struct program *program = &job->program;
-
-    for (uint32_t i = 0; i < program->units.count; i++) {
-        const struct contents *user = program->units.items[i].contents;
-
-        if (user && unit_is_checked_library(&program->units.items[i]))
-            FOR_EACH (needed, user->file.needed)
-                if (!program_has_library(program, *needed) &&
-                    !toolchain_provides(program->toolchain, *needed) &&
-                    !add_library(job, user, *needed, error))
-                    return false;
-    }
-    return true;
 }
 
 static bool is_linked(const struct input *file)

@@ -5,6 +5,7 @@
 #include "verifier/base/parallel.h"
 #include "verifier/link/contents.h"
 #include "verifier/link/foresight.h"
+#include "verifier/link/needed.h"
 #include "verifier/link/toolchain.h"
 
 #include <sodium.h>
@@ -290,6 +291,8 @@ void program_load_files(struct program *program, char *const *paths, unsigned jo
         if (problem)
             *ARRAY_PUSH(*problems) = problem;
     }
+    if (problems->count == 0 && !program_add_needed(program, NULL, &error))
+        *ARRAY_PUSH(*problems) = xstrdup(error.text);
     free(files);
 }
 

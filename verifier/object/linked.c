@@ -109,11 +109,12 @@ static bool read_names(struct dynamic_reader *reader, const uint8_t *entries)
 
     reader->strings = (const char *)dynamic_table(reader, reader->values[TAG_STRTAB],
                                                   reader->values[TAG_STRSZ], "dynamic strings");
+    file->old_run_path = reader->present[TAG_RPATH] && !reader->present[TAG_RUNPATH];
     for (Elf64_Dyn entry; reader->strings; entries += sizeof entry) {
         memcpy(&entry, entries, sizeof entry);
         if (entry.d_tag == DT_NULL)
             return true;
-        if ((entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) &&
+        if (entry.d_tag == (file->old_run_path ? DT_RPATH : DT_RUNPATH) &&
             !(file->run_path = dynamic_string(reader, entry.d_un.d_val)))
             return false;
         if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_SONAME)

@@ -70,6 +70,7 @@ struct linked_file {
        them by the linker's symbols. */
     struct stretch arrays[CALLED_ARRAY_COUNT], static_relocations;
     const char *soname, *run_path; /* or NULL */
+    bool old_run_path;             /* it is a DT_RPATH, and there is no DT_RUNPATH */
     ARRAY(const char *) needed;
     /* The loader finds each one that is defined, and no other. The first is a blank. */
     ARRAY(struct dynamic_symbol) symbols;
