@@ -95,6 +95,24 @@ static const char *as_given(const struct line_reader *reader, const char *path)
     return path;
 }
 
+/* Until a table chooses a file, libbfd takes the first for DWARF's default, the second. They differ
+   where lto1 has put a placeholder first, and the assembler lists the second after it. */
+static const char *real_source(const struct line_reader *reader, const char *path)
+{
+    static const char placeholder[] = "\0<artificial>";
+    const uint8_t *next = reader->strings.next;
+
+    if (!next || strcmp(lbasename(path), placeholder + 1) != 0)
+        return path;
+    for (const uint8_t *found;
+         (found = memmem(next, reader->strings.end - next, placeholder, sizeof placeholder));) {
+        next = found + sizeof placeholder - 1;
+        if (next + 1 < reader->strings.end && next[1])
+            path = (const char *)next + 1;
+    }
+    return path;
+}
+
 /* A copy that lasts, shared by consecutive lookups in one file. */
 static const char *keep(struct line_reader *reader, const char *name)
 {
@@ -119,7 +137,7 @@ bool object_source_line(const struct object *object, struct position at, struct 
                                reader->storage->symbols, at.offset, &path, &function, &line) ||
         !path || line == 0)
         return false;
-    *found = (struct source_line){keep(reader, as_given(reader, path)), line};
+    *found = (struct source_line){keep(reader, as_given(reader, real_source(reader, path))), line};
     return true;
 }
 
