@@ -11,7 +11,6 @@ struct text {
 
 static struct text question, scratch;
 static size_t settings_size;
-static const char *program_name;
 
 struct file_list {
     struct mapped_file *items;
@@ -58,9 +57,9 @@ void take_settings(char **environment)
     const size_t skipped = sizeof SETTING_PREFIX - 1;
     char **next = environment + (*environment != NULL);
 
-    while (!(program_name = setting(TAG_PROGRAM))) {
+    while (!setting(TAG_PROGRAM)) {
         if (!*next || memcmp(SETTING_PREFIX, *next, skipped) != 0)
-            SYSTEM(exit_group, cannot_judge("only `certify run` can use this audit library"));
+            end_program(cannot_judge("only `certify run` can use this audit library"));
         append_string(&question, *next++ + skipped);
         settings_size = question.size;
     }
@@ -94,7 +93,7 @@ static void write_question(struct file_list files)
     add_to_question(TAG_DAY, day);
     FOR_EACH (file, files) {
         add_to_question(file->opened_later ? TAG_OPENED_LATER : TAG_AT_START,
-                        file == files.items ? program_name
+                        file == files.items ? setting(TAG_PROGRAM)
                         : file->closed      ? mapping_path(file->mapping)
                                             : file->map->l_name);
         add_to_question(TAG_MAPPING, file->mapping);

@@ -23,6 +23,12 @@ struct mapped_file {
     char stamp[STAMP_SIZE];
 };
 
+static inline _Noreturn void end_program(int status)
+{
+    for (;;)
+        SYSTEM(exit_group, status);
+}
+
 /* ask.c */
 
 /* Takes certify's own variables out of the environment. */

@@ -66,7 +66,7 @@ static void judge_or_exit(void)
     int status = judge_new_files();
 
     if (status != 0)
-        SYSTEM(exit_group, status);
+        end_program(status);
 }
 
 /* Raises the loader's own kind of error, upon which it unmaps the new files and dlopen gives NULL.
@@ -105,7 +105,7 @@ static void add_file(const struct link_map *map)
     if (started)
         forget_closed_files();
     if (files.count == FILE_LIMIT)
-        SYSTEM(exit_group, cannot_judge("the program loads too many files"));
+        end_program(cannot_judge("the program loads too many files"));
 
     struct mapped_file *file = &files.items[files.count++];
     *file = (struct mapped_file){map, (uintptr_t)map->l_ld, .opened_later = started};
@@ -145,7 +145,7 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
 {
     (void)cookie;
     if (files.count == 0 && namespace != LM_ID_BASE)
-        SYSTEM(exit_group, cannot_judge("another audit library would run unchecked"));
+        end_program(cannot_judge("another audit library would run unchecked"));
     if (vdso && map->l_addr == vdso && !started)
         vdso = 0;
     else
@@ -169,7 +169,7 @@ EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
     if (status != 0 && started)
         fail_dlopen();
     if (status != 0)
-        SYSTEM(exit_group, status);
+        end_program(status);
     started = true;
 }
 

@@ -20,7 +20,7 @@ static void note_name(const char *path, bool known)
     while (name < names + name_count && name->hash != hash)
         name++;
     if (name == names + COUNT_OF(names))
-        SYSTEM(exit_group, cannot_judge("the program needs too many libraries"));
+        end_program(cannot_judge("the program needs too many libraries"));
     if (name == names + name_count) {
         names[name_count++].hash = hash;
         unmet_count++;
