@@ -327,6 +327,21 @@ static void check_ifunc_use(struct judge *judge, struct unit *unit, const struct
             "'%s' is made an IFUNC, but is not defined here", symbol->name);
 }
 
+static void check_unit_entries(struct judge *judge, struct unit *unit, void *state)
+{
+    (void)state;
+    if (unit->standing != STANDING_CHECKED)
+        return;
+    if (unit->contents)
+        FOR_EACH (assignment, unit->contents->manifest.assignments)
+            check_replacement(judge, symbols_find(unit->contents->symbols, assignment->name));
+    for (uint32_t i = 0; i < unit->object.symbols.count; i++)
+        if (unit->globals[i] && unit->globals[i]->definition.unit == unit)
+            check_replacement(judge, unit->globals[i]);
+    FOR_EACH (symbol, unit->object.symbols)
+        check_ifunc_use(judge, unit, symbol);
+}
+
 void check_entry_points(struct judge *judge)
 {
     const struct link_options *options = &judge->program->options;
@@ -335,18 +350,7 @@ void check_entry_points(struct judge *judge)
         check_named_entry(judge, *name);
     FOR_EACH (assignment, options->assignments)
         check_replacement(judge, symbols_find(&judge->symbols, assignment->name));
-    FOR_EACH (unit, judge->program->units) {
-        if (unit->standing != STANDING_CHECKED)
-            continue;
-        if (unit->contents)
-            FOR_EACH (assignment, unit->contents->manifest.assignments)
-                check_replacement(judge, symbols_find(unit->contents->symbols, assignment->name));
-        for (uint32_t i = 0; i < unit->object.symbols.count; i++)
-            if (unit->globals[i] && unit->globals[i]->definition.unit == unit)
-                check_replacement(judge, unit->globals[i]);
-        FOR_EACH (symbol, unit->object.symbols)
-            check_ifunc_use(judge, unit, symbol);
-    }
+    judge_units(judge, &(struct unit_pass){.run = check_unit_entries}, NULL);
 }
 
 void discharge_obligations(struct judge *judge, struct unit *unit)

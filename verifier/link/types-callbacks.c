@@ -207,9 +207,10 @@ void callbacks_open(struct callbacks *callbacks, struct judge *judge)
     *callbacks = (struct callbacks){
         judge, .table = htab_create(0, hash_callback, callbacks_equal, free_callback)};
     FOR_EACH (unit, judge->program->units)
-        FOR_EACH (call, unit->interface.call_sites)
-            if (call->targets.count && !unit_discards(unit, call->location.position))
-                add_calls_through_variables(callbacks, unit, call);
+        if (unit->interface.values.count)
+            FOR_EACH (call, unit->interface.call_sites)
+                if (call->targets.count && !unit_discards(unit, call->location.position))
+                    add_calls_through_variables(callbacks, unit, call);
     FOR_EACH (unit, judge->program->units)
         FOR_EACH (store, unit->interface.stores)
             hand_back_stored(callbacks, unit, store);

@@ -382,11 +382,14 @@ void check_indirect_calls(struct judge *judge)
         .readings = htab_create(0, hash_reading, readings_equal, free)};
 
     callbacks_open(&following.callbacks, judge);
-    FOR_EACH (unit, judge->program->units)
+    FOR_EACH (unit, judge->program->units) {
+        if (unit->standing != STANDING_CHECKED || !unit->interface.values.count)
+            continue;
         FOR_EACH (call, unit->interface.call_sites)
-            if (unit->standing == STANDING_CHECKED && call->location.function != NO_INDEX &&
+            if (call->location.function != NO_INDEX &&
                 !unit_discards(unit, call->location.position))
                 follow_call(&following, unit, call);
+    }
     FOR_EACH (unit, judge->program->units)
         FOR_EACH (store, unit->interface.stores)
             follow_store(&following, unit, store);
