@@ -32,9 +32,10 @@ void load_free(struct load *load);
 /* Adds the very files that are mapped to an empty program, or fails. */
 bool load_add_files(struct load *load, struct program *program, struct error *error);
 
-/* If there are keys, reports each file that needs a seal and has no valid one. */
-bool load_check_seals(const struct load *load, const struct program *program,
-                      struct verdict *verdict, struct error *error);
+/* If there are keys, reports each file that needs a seal and has no valid one. A valid one
+   lets a `trust` with a sha256 hold of the file's parts. */
+bool load_check_seals(const struct load *load, struct program *program, struct verdict *verdict,
+                      struct error *error);
 
 /* Judges the program with its names bound in each way that the loader may bind them, until one way
    has an error. */
