@@ -105,8 +105,11 @@ static bool function_starts_between(const struct unit *unit, struct position aft
 
 uint32_t node_at(struct nodes *nodes, const struct unit *unit, struct position at)
 {
-    uint32_t function = interface_function_at(&unit->interface, at);
+    if (at.section >= unit->object.sections.count)
+        return NO_INDEX;
 
+    const struct section *section = &unit->object.sections.items[at.section];
+    uint32_t function = section->code ? interface_function_at(&unit->interface, at) : NO_INDEX;
     if (function != NO_INDEX)
         return function_node(nodes, unit, function);
 
@@ -115,7 +118,6 @@ uint32_t node_at(struct nodes *nodes, const struct unit *unit, struct position a
     if (index == NO_INDEX)
         return NO_INDEX;
     const struct piece *piece = &own->pieces.items[index];
-    const struct section *section = &unit->object.sections.items[at.section];
     if (section->code ? function_starts_between(unit, piece->start, at)
                       : !holds_addresses(section) && at.offset - piece->start.offset >= piece->size)
         return NO_INDEX;

@@ -28,10 +28,11 @@ static void add_offset_edge(struct reach *reach, const struct unit *unit, struct
                             struct position target)
 {
     const struct symbol *symbol = &unit->object.symbols.items[edge.symbol];
-    uint32_t function = interface_function_at(&unit->interface, target);
+    uint32_t function =
+        target.offset == symbol->value ? NO_INDEX : interface_function_at(&unit->interface, target);
 
     edge.symbol = NO_INDEX;
-    if (function != NO_INDEX && target.offset != symbol->value)
+    if (function != NO_INDEX)
         reach_add_edge(reach, edge, function_node(reach->nodes, unit, function));
 }
 
@@ -56,14 +57,17 @@ static bool accesses_exactly(struct decoder *decoder, const struct unit *unit, s
 static void add_biased_edge(struct reach *reach, struct decoder *decoder, const struct unit *unit,
                             struct edge edge, struct position target)
 {
+    if (target.section >= unit->object.sections.count ||
+        !holds_addresses(&unit->object.sections.items[target.section]))
+        return;
+
     const piece_list *pieces = &unit_nodes(reach->nodes, unit)->pieces;
     uint32_t index = piece_at(pieces, target);
-
     if (index == NO_INDEX || index + 1 == pieces->count)
         return;
     const struct piece *piece = &pieces->items[index], *next = piece + 1;
     const struct section *section = &unit->object.sections.items[target.section];
-    if (!holds_addresses(section) || next->start.section != target.section || !next->symbol)
+    if (next->start.section != target.section || !next->symbol)
         return;
 
     bool is_padding = !piece->symbol && section_relocations_from(section, target.offset) ==
@@ -245,6 +249,7 @@ static void add_unit_edges(struct reach *reach, struct decoder *decoder, struct 
         *ARRAY_PUSH(jump_targets) = *target;
     ARRAY_SORT(jump_targets, position_order);
     symbols_prefetch(unit);
+    ARRAY_RESERVE(reach->edges, (size_t)reach->edges.count + unit->interface.references.count);
     add_code_edges(reach, decoder, unit);
     for (uint32_t i = 0; i < unit->object.sections.count; i++)
         if (!unit->discarded[i])
