@@ -1,0 +1,10 @@
+noinst_LTLIBRARIES = libinner.la
+libinner_la_SOURCES = inner.c
+lib_LTLIBRARIES = libbase.la libupper.la
+libbase_la_SOURCES = base.c
+libbase_la_LIBADD = libinner.la
+libupper_la_SOURCES = upper.cc
+libupper_la_LIBADD = libbase.la
+bin_PROGRAMS = main
+main_LDADD = libupper.la
+TESTS = main

@@ -1,0 +1,6 @@
+int inner(void);
+
+int base(void)
+{
+    return inner() + 1;
+}

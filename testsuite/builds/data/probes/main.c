@@ -1,0 +1,6 @@
+int upper(void);
+
+int main(void)
+{
+    return upper() != 42;
+}
