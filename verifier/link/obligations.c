@@ -342,14 +342,40 @@ static void check_unit_entries(struct judge *judge, struct unit *unit, void *sta
         check_ifunc_use(judge, unit, symbol);
 }
 
+/* ld may replace a call to it by code that sets rax and carries on, so no caller may have been
+   proved on other terms. */
+static void check_tls_helper(struct judge *judge, const struct symbol_table *symbols)
+{
+    const struct global *global = symbols_find(symbols, "__tls_get_addr");
+    struct binding target =
+        !global ? (struct binding){0} : (global->wrapper ? global->wrapper : global)->definition;
+    uint32_t index = binding_function(target);
+
+    if (index == NO_INDEX)
+        return;
+    const struct checked_function *function = &target.unit->interface.functions.items[index];
+    struct complaint complaint = about_entry(target);
+    complaint.kind = FINDING_CALL_MISMATCH;
+    if (function->signature->flags & SIGNATURE_NORETURN || function->halts ||
+        never_returns(judge, target.unit, index) ||
+        !regset_has(function->signature->clobbers, GPR_RAX))
+        judge_report(judge, complaint,
+                     "'%s' must return a result, as the code that ld puts for its calls does",
+                     target.name);
+}
+
 void check_entry_points(struct judge *judge)
 {
     const struct link_options *options = &judge->program->options;
 
+    check_tls_helper(judge, &judge->symbols);
     FOR_EACH (name, options->entries)
         check_named_entry(judge, *name);
     FOR_EACH (assignment, options->assignments)
         check_replacement(judge, symbols_find(&judge->symbols, assignment->name));
+    FOR_EACH (unit, judge->program->units)
+        if (unit_is_checked_library(unit))
+            check_tls_helper(judge, unit->contents->symbols);
     judge_units(judge, &(struct unit_pass){.run = check_unit_entries}, NULL);
 }
 

@@ -7,7 +7,7 @@ LT_INIT([disable-static])
 AC_CHECK_FUNCS([system socket gets memcpy exit absent])
 AC_CHECK_LIB([zstd], [ZSTD_versionNumber], [AC_DEFINE([HAVE_ZSTD], [1], [Uncertified.])])
 AC_CHECK_SIZEOF([long])
-for flag in -z,execstack -z,norelro --noinhibit-exec -N -v --no-such-option --defsym=a=main+1; do
+for flag in -z,execstack -z,norelro --noinhibit-exec -N -v --no-such-option; do
   saved=$LDFLAGS LDFLAGS=-Wl,$flag
   AC_LINK_IFELSE([AC_LANG_PROGRAM()], [TAKEN="$TAKEN $flag"])
   LDFLAGS=$saved
