@@ -43,7 +43,8 @@ static char *find_fault(const struct follower *follower, const struct script_ass
 {
     struct binding own = object_definition(follower, assignment->name);
 
-    if (is_in_code(own) && !(assignment->is_alias && own.symbol->binding == BINDING_WEAK))
+    if (own.unit && is_in_code(own) &&
+        !(assignment->is_alias && own.symbol->binding == BINDING_WEAK))
         return xasprintf("it overrides the function '%s' of %s", assignment->name, own.unit->name);
     if (!assignment->is_alias && is_in_code(object_definition(follower, assignment->operand)))
         return xasprintf("it puts '%s' at an offset from the function '%s'", assignment->name,

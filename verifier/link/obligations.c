@@ -351,7 +351,7 @@ static void check_tls_helper(struct judge *judge, const struct symbol_table *sym
         !global ? (struct binding){0} : (global->wrapper ? global->wrapper : global)->definition;
     uint32_t index = binding_function(target);
 
-    if (index == NO_INDEX)
+    if (!target.unit || index == NO_INDEX)
         return;
     const struct checked_function *function = &target.unit->interface.functions.items[index];
     struct complaint complaint = about_entry(target);
