@@ -137,8 +137,9 @@ static void drop_repeated_imports(struct verdict *verdict)
 static void list_imports(struct judge *judge)
 {
     FOR_EACH (unit, judge->program->units) {
-        for (uint32_t i = 0; unit->standing == STANDING_CHECKED && i < unit->object.symbols.count;
-             i++) {
+        if (unit->standing != STANDING_CHECKED || !(unit->may_import || unit->within))
+            continue;
+        for (uint32_t i = 0; i < unit->object.symbols.count; i++) {
             struct global *global = unit->globals[i];
             if (global && !global->definition.symbol && !global->imported) {
                 global->imported = true;

@@ -61,6 +61,7 @@ struct unit {
 
     /* These last only while the program is being judged. */
     struct global **globals; /* for each symbol; NULL for a local one */
+    bool may_import;         /* some name of its own had no definition when it was entered */
     bool *discarded;         /* for each section: it lost to another COMDAT copy */
 };
 

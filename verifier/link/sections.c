@@ -40,6 +40,16 @@ static void check_data_section(struct judge *judge, const code_section_list *lis
             code->unit->name);
 }
 
+/* Most units have only .text, and one checked unit is enough to blame. */
+static void add_code_section(code_section_list *list, struct code_section section)
+{
+    const struct code_section *last = list->count ? &list->items[list->count - 1] : NULL;
+
+    if (!last || last->unit->standing != section.unit->standing ||
+        compare_code_sections(last, &section) != 0)
+        *ARRAY_PUSH(*list) = section;
+}
+
 void check_section_names(struct judge *judge)
 {
     code_section_list code = {0};
@@ -47,7 +57,7 @@ void check_section_names(struct judge *judge)
     FOR_EACH (unit, judge->program->units)
         FOR_EACH (section, unit->object.sections)
             if (section->code && !section->intrusive)
-                *ARRAY_PUSH(code) = (struct code_section){unit, section->name};
+                add_code_section(&code, (struct code_section){unit, section->name});
     ARRAY_SORT(code, compare_code_sections);
     FOR_EACH (unit, judge->program->units)
         FOR_EACH (section, unit->object.sections)

@@ -170,6 +170,7 @@ static void enter_symbol(struct symbol_table *table, struct unit *unit, uint32_t
         global->definition.symbol = symbol;
         global->definition.likely_function = binding_function(global->definition);
     }
+    unit->may_import |= !global->definition.symbol;
 }
 
 /* Only reads the table, and leaves a use that would change it to enter_symbol. */
@@ -179,7 +180,8 @@ static void find_symbol(struct symbol_table *table, struct unit *unit, uint32_t 
     struct global *global =
         htab_find_with_hash(table->globals, unit->object.symbols.items[index].name, hash);
 
-    if (global && !global->wrapper && global->known_to & 1U << unit->standing)
+    if (global && global->definition.symbol && !global->wrapper &&
+        global->known_to & 1U << unit->standing)
         unit->globals[index] = global;
 }
 
@@ -220,8 +222,8 @@ static uint32_t enter_batch(struct symbol_table *table, struct unit *unit, uint3
     for (uint32_t i = 0; i < count; i++) {
         const char *global = *first_slot(table, hashes[i]);
 
-        for (size_t at = 0; global && at < sizeof(struct global) + CACHE_LINE; at += CACHE_LINE)
-            __builtin_prefetch(global + offsetof(struct global, wrapper) + at);
+        for (size_t at = 0; global && at <= CACHE_LINE; at += CACHE_LINE)
+            __builtin_prefetch(global + offsetof(struct global, definition.symbol) + at);
     }
     for (uint32_t i = 0; i < count; i++)
         (round == ROUND_KNOWN_USES ? find_symbol : enter_symbol)(table, unit, indices[i],
@@ -238,6 +240,9 @@ static void enter_round(struct symbol_table *table, struct unit *unit, enum roun
 static void enter_definitions(struct symbol_table *table, struct unit *unit)
 {
     unit->globals = symbols_allocate(table, unit->object.symbols.count * sizeof(struct global *));
+    unit->may_import = false;
+    for (uint32_t i = 0; i < unit->interface.functions.count && i < LOOKUP_BATCH; i++)
+        __builtin_prefetch(&unit->interface.functions.items[i]);
     enter_round(table, unit, ROUND_DEFINITIONS);
 }
 
@@ -295,7 +300,7 @@ static void apply_assignments(struct symbol_table *table, const assignment_list 
 /* A use of "name@VERSION" is met by "name" if by nothing else. */
 static void complete_undefined(struct symbol_table *table, struct unit *unit)
 {
-    for (uint32_t i = 0; i < unit->object.symbols.count; i++) {
+    for (uint32_t i = 0; unit->may_import && i < unit->object.symbols.count; i++) {
         struct global *global = unit->globals[i];
         if (!global || global->definition.symbol)
             continue;

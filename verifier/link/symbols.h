@@ -12,10 +12,7 @@ struct binding {
 };
 
 struct global {
-    const char *key; /* the name, with its version unless that is the default one */
-    struct binding definition;
-    struct global *wrapper;  /* what an undefined symbol of this name stands for instead */
-    uint8_t known_to;        /* a bit for the standing of each unit that uses or defines it */
+    const char *key;         /* the name, with its version unless that is the default one */
     bool imported;           /* checked code uses it, and nothing defines it */
     bool exported;           /* by the linked file that it belongs to */
     bool run_by_loader;      /* as a library's DT_INIT or DT_FINI */
@@ -29,6 +26,12 @@ struct global {
     /* What the audit of a library has seen of its uses. */
     bool bound_inside;
     uint32_t dynamic_symbol; /* or 0 */
+
+    /* Every use reads these, so they come last, beside the key. */
+    struct binding definition;
+    uint64_t function_type; /* the definition's number among the program's types, or 0 */
+    struct global *wrapper; /* what an undefined symbol of this name stands for instead */
+    uint8_t known_to;       /* a bit for the standing of each unit that uses or defines it */
 };
 
 /* The names of one link. A checked library has a table of its own. */

@@ -59,14 +59,24 @@ static uint64_t number_of(const struct comparer *comparer, enum side side, uint3
 }
 
 /* A root holds 0, the number of `void`, which nothing else is identical to. */
-static uint64_t root_of(struct comparer *comparer, enum side side, uint32_t type)
+static uint64_t root_of_number(struct comparer *comparer, uint64_t number)
 {
-    uint64_t *same_as = comparer->same_as, number = number_of(comparer, side, type);
+    uint64_t *same_as = comparer->same_as;
 
     for (; same_as[number]; number = same_as[number])
         if (same_as[same_as[number]])
             same_as[number] = same_as[same_as[number]];
     return number;
+}
+
+static uint64_t root_of(struct comparer *comparer, enum side side, uint32_t type)
+{
+    return root_of_number(comparer, number_of(comparer, side, type));
+}
+
+bool types_known_identical(struct comparer *comparer, uint32_t used, uint64_t number)
+{
+    return root_of(comparer, USER, used) == root_of_number(comparer, number);
 }
 
 static struct meeting meeting_of(const struct comparer *comparer, const struct type_pair *pair)

@@ -64,6 +64,9 @@ void comparer_close(struct comparer *comparer);
 /* Forgets the pairs of the previous one, and starts counting steps again. */
 void comparer_set_user(struct comparer *comparer, const struct numbered_types *user);
 
+/* Whether earlier walks have shown the user's type to be the program's type of this number. */
+bool types_known_identical(struct comparer *comparer, uint32_t used, uint64_t number);
+
 /* If they do not agree, the first of the gravest differences. */
 bool types_agree(struct comparer *comparer, uint32_t used, const struct numbered_types *definer,
                  uint32_t defined, enum relation_of_types relation,

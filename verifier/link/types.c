@@ -286,7 +286,6 @@ static void list_uses(struct linking *linking)
 {
     struct unit *unit = linking->user;
 
-    linking->uses.count = 0;
     while (linking->uses.count < unit->object.symbols.count)
         *ARRAY_PUSH(linking->uses) = (struct symbol_use){0};
     FOR_EACH (call, unit->interface.calls) {
@@ -380,6 +379,20 @@ static void check_declaration(struct linking *linking, const struct declaration 
         report(linking, &match, &difference);
 }
 
+static void number_functions(const struct unit *unit, const struct numbered_types *types)
+{
+    FOR_EACH (declaration, types->table.declarations) {
+        const struct symbol *symbol = &unit->object.symbols.items[declaration->symbol];
+        struct global *global = unit->globals[declaration->symbol];
+
+        if (declaration->flags & DECLARATION_DEFINES && global->definition.symbol == symbol &&
+            symbol->type == SYMBOL_FUNCTION && symbol_in_section(symbol) &&
+            types->table.types.items[declaration->type].kind == SORT_FUNCTION &&
+            declaration == types_find(&types->table, declaration->symbol))
+            global->function_type = types->first + declaration->type;
+    }
+}
+
 static struct program_types read_all_types(struct judge *judge)
 {
     struct program_types all = {xcalloc(judge->program->units.count, sizeof *all.units),
@@ -401,6 +414,7 @@ static struct program_types read_all_types(struct judge *judge)
                 NOWHERE, "%s", error.text);
         types->first = all.count;
         all.count += types->table.types.count;
+        number_functions(unit, types);
     }
     return all;
 }
@@ -424,19 +438,18 @@ static void close_linking(void *state)
     free(linking);
 }
 
-/* In a large program each would wait for memory in turn. */
-static void prefetch_definitions(const struct linking *linking)
+/* Most declarations are of a function whose very type has been met before. Telling that reads
+   nothing of the definer, which in a large program would wait for memory. */
+static bool is_familiar(struct linking *linking, const struct declaration *declaration)
 {
-    const struct unit *user = linking->user;
+    const struct symbol *symbol = &linking->user->object.symbols.items[declaration->symbol];
+    const struct global *global = linking->user->globals[declaration->symbol];
 
-    for (uint32_t i = 0; i < user->object.symbols.count; i++) {
-        const struct binding *definition = user->globals[i] ? &user->globals[i]->definition : NULL;
-
-        if (definition && definition->unit)
-            __builtin_prefetch(
-                types_likely(&types_of(linking, definition->unit)->table,
-                             definition->symbol - definition->unit->object.symbols.items));
-    }
+    return global->function_type &&
+           (declaration->flags
+                ? declaration->flags == DECLARATION_DEFINES && global->definition.symbol == symbol
+                : symbol->section == SECTION_UNDEFINED) &&
+           types_known_identical(&linking->comparer, declaration->type, global->function_type);
 }
 
 static void check_unit_declarations(struct judge *judge, struct unit *unit, void *state)
@@ -447,13 +460,17 @@ static void check_unit_declarations(struct judge *judge, struct unit *unit, void
     if (!types->table.declarations.count || (linking->is_exhausted && judge_is_stand_in(judge)))
         return;
     linking->user = unit;
-    symbols_prefetch(unit);
-    prefetch_definitions(linking);
-    list_uses(linking);
+    linking->uses.count = 0;
     comparer_set_user(&linking->comparer, types);
     FOR_EACH (declaration, types->table.declarations)
-        if (!linking->is_exhausted)
-            check_declaration(linking, declaration);
+        __builtin_prefetch(&unit->globals[declaration->symbol]->function_type);
+    FOR_EACH (declaration, types->table.declarations) {
+        if (linking->is_exhausted || is_familiar(linking, declaration))
+            continue;
+        if (!linking->uses.count)
+            list_uses(linking);
+        check_declaration(linking, declaration);
+    }
 }
 
 static void check_declarations(struct judge *judge)
