@@ -335,9 +335,14 @@ static void check_unit_entries(struct judge *judge, struct unit *unit, void *sta
     if (unit->contents)
         FOR_EACH (assignment, unit->contents->manifest.assignments)
             check_replacement(judge, symbols_find(unit->contents->symbols, assignment->name));
-    for (uint32_t i = 0; i < unit->object.symbols.count; i++)
-        if (unit->globals[i] && unit->globals[i]->definition.unit == unit)
+    for (uint32_t i = 0; i < unit->object.symbols.count; i++) {
+        /* A use stands for the unit's own definition only by a version, or in a library. */
+        bool may_be_own = unit->object.symbols.items[i].section != SECTION_UNDEFINED ||
+                          unit->may_import || unit->within;
+
+        if (may_be_own && unit->globals[i] && unit->globals[i]->definition.unit == unit)
             check_replacement(judge, unit->globals[i]);
+    }
     FOR_EACH (symbol, unit->object.symbols)
         check_ifunc_use(judge, unit, symbol);
 }
