@@ -41,6 +41,12 @@ void *array_grow(void *items, uint32_t *capacity, size_t needed, size_t item_siz
          ? bsearch(key, (array).items, (array).count, sizeof(__typeof__(*(array).items)), compare) \
          : NULL)
 
+/* Asks for the first page of the items, ahead of a walk that starts too cold for the processor to
+   guess. */
+#define ARRAY_PREFETCH(array)                                                              \
+    for (size_t at = 0; at < (array).count * sizeof *(array).items && at < 4096; at += 64) \
+    __builtin_prefetch((const char *)(array).items + at, 0, 2)
+
 #define ARRAY_FREE(array) \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 

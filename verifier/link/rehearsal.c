@@ -38,6 +38,7 @@ static bool rehearse_unit(const struct rehearsal *rehearsal, struct judge *stand
 
     if (unit->standing != STANDING_CHECKED || unit->contents)
         return false;
+    ARRAY_PREFETCH(unit->object.symbols);
     stand_in->was_needed = false;
     stand_in->verdict->tally = (struct tally){0};
     rehearsal->pass->run(stand_in, unit, state);

@@ -241,8 +241,8 @@ static void enter_definitions(struct symbol_table *table, struct unit *unit)
 {
     unit->globals = symbols_allocate(table, unit->object.symbols.count * sizeof(struct global *));
     unit->may_import = false;
-    for (uint32_t i = 0; i < unit->interface.functions.count && i < LOOKUP_BATCH; i++)
-        __builtin_prefetch(&unit->interface.functions.items[i]);
+    ARRAY_PREFETCH(unit->interface.functions);
+    ARRAY_PREFETCH(unit->object.symbols);
     enter_round(table, unit, ROUND_DEFINITIONS);
 }
 
@@ -261,8 +261,10 @@ static void *find_known_uses(void *argument)
 
     table.globals = &header;
     for (uint32_t task; tasks_take(&lookups->tasks, &task);)
-        for (uint32_t i = task * UNITS_PER_TASK; i < (task + 1) * UNITS_PER_TASK; i++)
+        for (uint32_t i = task * UNITS_PER_TASK; i < (task + 1) * UNITS_PER_TASK; i++) {
+            ARRAY_PREFETCH(lookups->units[i].object.symbols);
             enter_round(&table, &lookups->units[i], ROUND_KNOWN_USES);
+        }
     return NULL;
 }
 

@@ -381,6 +381,7 @@ static void check_declaration(struct linking *linking, const struct declaration 
 
 static void number_functions(const struct unit *unit, const struct numbered_types *types)
 {
+    ARRAY_PREFETCH(types->table.declarations);
     FOR_EACH (declaration, types->table.declarations) {
         const struct symbol *symbol = &unit->object.symbols.items[declaration->symbol];
         struct global *global = unit->globals[declaration->symbol];
