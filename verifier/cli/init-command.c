@@ -7,6 +7,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MEANS_SHOWN = 6
@@ -223,10 +224,19 @@ static char *write_statements(struct draft *draft, size_t *size)
     return bytes;
 }
 
+/* The shell has emptied a base that the new policy is to replace. */
+static bool is_standard_output(const char *path)
+{
+    struct stat file, output;
+
+    return stat(path, &file) == 0 && fstat(fileno(stdout), &output) == 0 &&
+           file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+}
+
 static void print_policy(const char *base, const char *statements)
 {
     puts("# The least that these files need, and what needs it.");
-    if (base) {
+    if (base && !is_standard_output(base)) {
         char *path = lrealpath(base);
 
         fputs("include \"", stdout);
