@@ -10,6 +10,7 @@ static const struct option all_options[] = {
     {"policy", required_argument, NULL, 'p'}, {"format", required_argument, NULL, 'f'},
     {"jobs", required_argument, NULL, 'j'},   {"no-cache", no_argument, NULL, 'n'},
     {"list-open", no_argument, NULL, 'l'},    {"output", required_argument, NULL, 'O'},
+    {"key", required_argument, NULL, 'k'},
 };
 
 static bool parse_format(const char *text, enum format *format)
@@ -37,8 +38,10 @@ static enum exit_status take_option(struct request *request, int option, char **
         return complain("only one --policy can be given; let it `include` the others");
     if (option == 'p')
         request->policy = optarg;
-    else if (option == 'O')
+    else if (option == 'O' || option == 'o')
         request->output = optarg;
+    else if (option == 'k')
+        *ARRAY_PUSH(request->keys) = optarg;
     else if (option == 'f' && !parse_format(optarg, &request->format))
         return complain("the format is text, json or sarif, not '%s'", optarg);
     else if (option == 'j' && !parse_jobs(optarg, &request->jobs))
@@ -47,25 +50,22 @@ static enum exit_status take_option(struct request *request, int option, char **
         request->no_cache = true;
     else if (option == 'l')
         request->list_open = true;
-    else if (option == ':')
-        return complain("'%s' needs a value", argv[optind - 1]);
-    else if (option == '?' && optopt && argv[optind - 1][1] != '-')
-        return complain("unknown option '-%c'; try `certify %s --help`", optopt, argv[0]);
-    else if (option == '?')
-        return complain("unknown option '%s'; try `certify %s --help`", argv[optind - 1], argv[0]);
+    else if (option == ':' || option == '?')
+        return complain_of_option(option, argv);
     return STATUS_ACCEPTED;
 }
 
 enum exit_status request_parse(struct request *request, const char *letters, int argc, char **argv)
 {
     struct option options[COUNT_OF(all_options) + 1] = {0}, *next = options;
+    const char *short_options = strchr(letters, 'o') ? ":j:o:" : ":j:";
 
     *request = (struct request){0};
     for (size_t i = 0; i < COUNT_OF(all_options); i++)
         if (strchr(letters, all_options[i].val))
             *next++ = all_options[i];
     expandargv(&argc, &argv);
-    for (int option; (option = getopt_long(argc, argv, ":j:", options, NULL)) != -1;)
+    for (int option; (option = getopt_long(argc, argv, short_options, options, NULL)) != -1;)
         if (take_option(request, option, argv) != STATUS_ACCEPTED)
             return STATUS_BAD_INPUT;
     request->operands = argv + optind;

@@ -15,13 +15,14 @@ enum format {
 struct request {
     const char *policy;
     const char *output; /* chooses the `for` blocks */
+    name_list keys;     /* to be freed, by a command that takes --key */
     enum format format;
     unsigned jobs;
     bool list_open, no_cache;
     char **operands; /* they end in NULL */
 };
 
-/* `letters` names the options that the command takes, as request.c's table does. */
+/* `letters` names the options that the command takes, as request.c's table does; `o` adds -o. */
 enum exit_status request_parse(struct request *request, const char *letters, int argc, char **argv);
 
 /* Loads and checks the files at `paths`, which end in NULL. The program is to be closed even if

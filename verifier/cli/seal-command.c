@@ -1,7 +1,7 @@
 /* `certify keygen` and `certify seal`. */
 #include "verifier/cli/commands.h"
-#include "verifier/cli/key-request.h"
 #include "verifier/cli/report.h"
+#include "verifier/cli/request.h"
 #include "verifier/cli/stage.h"
 #include "verifier/link/needed.h"
 #include "verifier/link/rollout.h"
@@ -170,8 +170,9 @@ static enum exit_status seal_file(const struct request *request, const struct se
     return status;
 }
 
-static enum exit_status seal_files(const struct request *request, const name_list *keys)
+static enum exit_status seal_files(const struct request *request)
 {
+    const name_list *keys = &request->keys;
     const char *key_path = chosen_secret_key(keys->count ? keys->items[0] : NULL);
     enum exit_status status = STATUS_ACCEPTED;
     struct secret_key key;
@@ -193,11 +194,10 @@ static enum exit_status seal_files(const struct request *request, const name_lis
 int seal_command(int argc, char **argv)
 {
     struct request request;
-    name_list keys = {0};
-    int status = key_request_parse(&request, &keys, "pjnO", argc, argv);
+    int status = request_parse(&request, "pjnOok", argc, argv);
 
     if (status == STATUS_ACCEPTED)
-        status = seal_files(&request, &keys);
-    ARRAY_FREE(keys);
+        status = seal_files(&request);
+    ARRAY_FREE(request.keys);
     return status;
 }

@@ -1,7 +1,7 @@
 /* `certify verify-seal`. */
 #include "verifier/cli/commands.h"
-#include "verifier/cli/key-request.h"
 #include "verifier/cli/report-json.h"
+#include "verifier/cli/request.h"
 #include "verifier/link/judge.h"
 #include "verifier/seal/keys.h"
 #include "verifier/seal/policy-digest.h"
@@ -179,7 +179,7 @@ static enum exit_status verify_file(struct inquiry *inquiry, const char *path)
     return !answered ? STATUS_BAD_INPUT : status == SEAL_VALID ? STATUS_ACCEPTED : STATUS_VIOLATED;
 }
 
-static enum exit_status verify_files(struct inquiry *inquiry, const name_list *key_paths)
+static enum exit_status verify_files(struct inquiry *inquiry)
 {
     const struct request *request = inquiry->request;
     enum exit_status worst = STATUS_ACCEPTED;
@@ -189,7 +189,7 @@ static enum exit_status verify_files(struct inquiry *inquiry, const name_list *k
         return complain("no file to verify; try `certify verify-seal --help`");
     if (request->format == FORMAT_SARIF)
         return complain("the format is text or json");
-    FOR_EACH (path, *key_paths)
+    FOR_EACH (path, request->keys)
         if (!trusted_keys_add(&inquiry->keys, *path, &error))
             return complain("%s", error.text);
     if (!trusted_keys_complete(&inquiry->keys, &error))
@@ -210,12 +210,11 @@ int verify_seal_command(int argc, char **argv)
 {
     struct request request;
     struct inquiry inquiry = {.request = &request};
-    name_list key_paths = {0};
-    int status = key_request_parse(&request, &key_paths, "pfO", argc, argv);
+    int status = request_parse(&request, "pfOok", argc, argv);
 
     if (status == STATUS_ACCEPTED)
-        status = verify_files(&inquiry, &key_paths);
+        status = verify_files(&inquiry);
     ARRAY_FREE(inquiry.keys);
-    ARRAY_FREE(key_paths);
+    ARRAY_FREE(request.keys);
     return status;
 }
