@@ -12,7 +12,7 @@
 
 static const char usage[] =
     "Usage: certify dump [--interface] [--function NAME] FILE\n"
-    "Shows the code of an object, an archive or a shared library, with the type of each label.\n\n"
+    "Shows the code of an object, an archive or a linked file, with the type of each label.\n\n"
     "  --interface      show what each function commits to and needs, instead\n"
     "  --function NAME  show only this function\n";
 
