@@ -12,6 +12,7 @@ static const struct linker linkers[] = {
      .program = CERTIFY_LD,
      .short_options = "-:a:A:b:c:de:Ef:F:gG:h:I:l:L:m:MnNo:O:P:qriR:sStT:u:vVwxXy:Y:z:()",
      .own_options = (const struct option[]){{0}},
+     .hoards_files = true,
      .map_format = MAP_GNU,
      .map_start = "\n*default* ",
      .map_is_whole = true},

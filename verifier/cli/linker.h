@@ -16,7 +16,9 @@ struct linker {
     const char *short_options;
     const struct option *own_options; /* these go before ld_long_options */
     bool lacks_plugins;               /* so it cannot link GCC's bytecode */
-    const char *extra_option;         /* given on every link, or NULL */
+    /* It keeps more files open the more it may, and then takes quadratic time to close them. */
+    bool hoards_files;
+    const char *extra_option; /* given on every link, or NULL */
 
     /* How it says what it loaded: by --trace, whose lines start so; or, if NULL, to a plugin. */
     const char *trace_prefix;

@@ -11,9 +11,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    USUAL_OPEN_FILES = 1024
+};
 
 /* Files in memory that ld inherits. */
 enum channel {
@@ -262,6 +267,15 @@ static char *steady_path(const struct stage *stage, const struct linker *linker,
                            : xasprintf("/proc/self/fd/%d/%s", *descriptor, lbasename(stage->file));
 }
 
+/* The gate needs no more either, and ld raises the limit if a plugin does. */
+static void limit_open_files(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur > USUAL_OPEN_FILES)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){USUAL_OPEN_FILES, limit.rlim_max});
+}
+
 bool stage_link(struct stage *stage, const struct link_request *request, struct error *error)
 {
     const struct linker *linker = request->linker;
@@ -297,6 +311,8 @@ bool stage_link(struct stage *stage, const struct link_request *request, struct 
     else if (request->wants_map)
         *ARRAY_PUSH(line) = xasprintf("--Map=/proc/self/fd/%d", channels[CHANNEL_MAP]);
     *ARRAY_PUSH(line) = NULL;
+    if (linker->hoards_files && request->count > USUAL_OPEN_FILES)
+        limit_open_files();
     clock_gettime(CLOCK_REALTIME, &stage->started);
     bool ran =
         run_linker(line.items, linker->trace_prefix ? channels[CHANNEL_PRINTED] : STDOUT_FILENO,

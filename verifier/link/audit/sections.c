@@ -267,6 +267,7 @@ void audit_sections(struct audit *audit)
     struct stretch dynamic = audit->file->dynamic;
 
     for (uint32_t i = 0; i < audit->contents->units.count; i++) {
+        symbols_prefetch(contents_unit(audit->program, audit->contents, i));
         check_placements(&walk, contents_unit(audit->program, audit->contents, i));
         check_commons(audit, contents_unit(audit->program, audit->contents, i));
     }
