@@ -45,26 +45,29 @@ static const struct command commands[] = {
     {"dump", dump_command, "show an object's code with its types, or its interface", NULL},
     {"annotate", annotate_command, "infer a certificate for an object that has no source", NULL},
     {"init", init_command, "write the least policy that some files pass",
-     "Usage: certify init [--policy BASE] FILE... >NEW.policy\n"
-     "Prints a policy that permits only the capabilities that the files use.\n"
-     "It includes BASE (default: $CERTIFY_POLICY), for what must be trusted or waived.\n\n"
+     "Usage: certify init [OPTION]... FILE... >NEW.policy\n"
+     "Prints a policy that permits only the capabilities that the files use.\n\n"
+     "  --policy BASE  include BASE, for what it trusts or waives (default: $CERTIFY_POLICY)\n"
+     "  --jobs N, --no-cache, @FILE  as for `certify check`\n\n"
      "Exit status: that of `certify check` on the files, under the new policy.\n"},
     {"diff", diff_command, "show what a new version of some files has gained",
      "Usage: certify diff [OPTION]... OLD NEW\n"
      "       certify diff [OPTION]... OLD... --to NEW...\n"
      "Shows each capability that the files or one of their functions gained, with a path.\n\n"
      "  --policy FILE    for its contracts, and what it trusts or waives\n"
-     "  --format FORMAT  text or json\n\n"
+     "  --format FORMAT  text or json\n"
+     "  --jobs N, --no-cache, @FILE  as for `certify check`\n\n"
      "Exit status: 0 none was gained, 1 some was, 2 bad usage, policy or file, 3 unproved.\n"},
     {"explain", explain_command, "give the reason for a finding, a capability or a fact",
      "Usage: certify explain [NAME]\n"
-     "       certify explain [--policy FILE] [QUESTION] FILE...\n"
+     "       certify explain [OPTION]... [QUESTION] FILE...\n"
      "NAME is a finding, a class of open sites, a capability or a function that has a\n"
      "contract. With none, the names are listed. QUESTION is one of:\n\n"
      "  FINDING          each such finding in the files, with its path (default: all)\n"
      "  CAPABILITY       a way to it, and all of its uses\n"
      "  FUNCTION         a way to it, and to each capability that it can reach\n"
-     "  'FACT(X, ...)'   each answer, with its proof\n"},
+     "  'FACT(X, ...)'   each answer, with its proof\n\n"
+     "  --policy FILE, --output NAME, --jobs N, --no-cache, @FILE  as for `certify check`\n"},
     {"policy", policy_command, "find the mistakes in a policy, or run its examples",
      "Usage: certify policy check FILE...\n"
      "       certify policy test FILE\n"
@@ -81,7 +84,7 @@ static const struct command commands[] = {
      "  --key FILE        the secret key (default: $CERTIFY_KEY)\n"
      "  --policy FILE     the site's policy (default: $CERTIFY_POLICY, or none)\n"
      "  -o, --output OUT  write OUT, and leave FILE as it is\n"
-     "  --jobs N, --no-cache  as for `certify check`\n\n"
+     "  --jobs N, --no-cache, @FILE  as for `certify check`\n\n"
      "Exit status: 0 sealed, 1 violated, 2 bad usage, key, policy or file, 3 unproved.\n"},
     {"verify-seal", verify_seal_command, "check a file's seal, and show what it says",
      "Usage: certify verify-seal --key NAME.pub [OPTION]... FILE...\n"
@@ -90,7 +93,8 @@ static const struct command commands[] = {
      "                   (default: the files in $CERTIFY_TRUSTED_KEYS, with colons between)\n"
      "  --policy FILE    it must have been sealed under this one (default: $CERTIFY_POLICY)\n"
      "  --output NAME    the name that it was sealed by, for the policy's `for` blocks\n"
-     "  --format FORMAT  text or json\n\n"
+     "  --format FORMAT  text or json\n"
+     "  @FILE            read more arguments from FILE\n\n"
      "Exit status: 0 every seal holds, 1 some does not, 2 bad usage, key, policy or file.\n"},
     {"run", start_command, "run a program, and judge its libraries as they load",
      "Usage: certify run [OPTION]... [--] PROGRAM [ARGUMENT]...\n"
