@@ -70,6 +70,14 @@ static bool offers_exports(const struct unit *unit)
     return unit->load_time & LOADED_LATER || (unit->load_time && file && file->file.is_program);
 }
 
+PROVIDER(TOOLCHAIN_ENTRY)
+{
+    const struct reach *reach = facts_reach(facts);
+
+    FOR_EACH (node, reach->toolchain_entries)
+        RELATION_ADD(relation, code_term(*node));
+}
+
 void add_entry_points(struct facts *facts, bool any_global, struct relation *relation)
 {
     struct program *program = facts->judge->program;
@@ -77,6 +85,8 @@ void add_entry_points(struct facts *facts, bool any_global, struct relation *rel
 
     FOR_EACH (node, reach->loader_entries)
         add_entry(facts, *node, relation);
+    FOR_EACH (node, reach->toolchain_entries)
+        RELATION_ADD(relation, code_term(*node));
     if (program->options.kind == LINK_FILES)
         add_replacements(facts, relation);
     add_named(facts, &program->options.entries, relation);

@@ -85,6 +85,12 @@ static bool is_known_as(const struct judge *judge, struct binding binding, const
 {
     if (is_spelling_of(judge->program->policy, binding.name, name))
         return true;
+    /* A static program's copy of the C library has its names to itself. */
+    if (binding.unit && binding.unit->within && binding.unit->within->symbols) {
+        const struct global *own = symbols_find(binding.unit->within->symbols, name);
+        if (own && is_same_definition(binding, own->definition))
+            return true;
+    }
     if (global && global->definition.symbol)
         return is_same_definition(binding, global->definition);
     return !binding.symbol && !link_is_partial(judge) &&

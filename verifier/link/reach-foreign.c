@@ -125,6 +125,51 @@ static void number_uncalled(struct nodes *nodes)
     }
 }
 
+static void add_toolchain_entry(struct reach *reach, struct binding binding)
+{
+    if (binding.unit && binding.unit->standing == STANDING_TOOLCHAIN)
+        *ARRAY_PUSH(reach->toolchain_entries) = binding_node(reach->nodes, binding);
+}
+
+/* A start file's entry points only lead to the program's. A member of an archive is not one. */
+static void add_named_entry(struct reach *reach, const struct symbol_table *table, const char *name)
+{
+    const struct global *global = symbols_find(table, name);
+
+    if (global && global->definition.unit &&
+        (global->definition.unit->member || strcmp(global->definition.name, name) != 0))
+        add_toolchain_entry(reach, global->definition);
+}
+
+static void add_aliased_entries(struct reach *reach, const struct symbol_table *table,
+                                const assignment_list *assignments)
+{
+    FOR_EACH (assignment, *assignments) {
+        const struct global *global = symbols_find(table, assignment->name);
+        if (global->exported || global_known_to_foreign(global))
+            add_toolchain_entry(reach, global->definition);
+    }
+}
+
+/* No code names a function that -e, -init or --defsym=main= starts, so no edge leads to it. */
+static void add_toolchain_entries(struct reach *reach)
+{
+    const struct symbol_table *symbols = reach->nodes->symbols;
+
+    FOR_EACH (name, symbols->program->options.entries)
+        add_named_entry(reach, symbols, *name);
+    add_aliased_entries(reach, symbols, &symbols->program->options.assignments);
+    FOR_EACH (unit, symbols->program->units) {
+        if (!unit_is_checked_library(unit))
+            continue;
+        const struct contents *file = unit->contents;
+        add_named_entry(reach, file->symbols, file->manifest.entry);
+        add_named_entry(reach, file->symbols, file->manifest.init);
+        add_named_entry(reach, file->symbols, file->manifest.fini);
+        add_aliased_entries(reach, file->symbols, &file->manifest.assignments);
+    }
+}
+
 /* The function that a word of a table points to. One with no name goes by the table's. */
 static struct binding tabled_function(const struct nodes *nodes, struct unit *unit,
                                       const struct section *table, const struct relocation *word)
@@ -160,6 +205,7 @@ void reach_add_foreign_edges(struct reach *reach)
     node_list replaced_calls = {0};
 
     number_uncalled(reach->nodes);
+    add_toolchain_entries(reach);
     FOR_EACH (unit, program->units) {
         if (unit->standing == STANDING_TOOLCHAIN || unit->standing == STANDING_TRUSTED)
             add_file_edges(reach, unit);

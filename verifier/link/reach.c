@@ -306,5 +306,6 @@ void reach_free(struct reach *reach)
 {
     ARRAY_FREE(reach->edges);
     ARRAY_FREE(reach->loader_entries);
+    ARRAY_FREE(reach->toolchain_entries);
     free(reach->first_edges);
 }

@@ -25,10 +25,11 @@ typedef ARRAY(uint32_t) node_list;
 
 struct reach {
     struct nodes *nodes;
-    uint32_t node_count;      /* nothing leads to or from a node that was numbered later */
-    ARRAY(struct edge) edges; /* by source, and then in the order of its code */
-    uint32_t *first_edges;    /* for each node, and one more */
-    node_list loader_entries; /* constructors, IFUNC resolvers and the like */
+    uint32_t node_count;         /* nothing leads to or from a node that was numbered later */
+    ARRAY(struct edge) edges;    /* by source, and then in the order of its code */
+    uint32_t *first_edges;       /* for each node, and one more */
+    node_list loader_entries;    /* constructors, IFUNC resolvers and the like */
+    node_list toolchain_entries; /* its functions that a link's options or scripts start */
 };
 
 void reach_build(struct reach *reach, struct nodes *nodes);

@@ -15,6 +15,7 @@ bool is_about_a_body(enum fact fact)
     case FACT_FOREIGN:
     case FACT_INLINED:
     case FACT_ENTRY:
+    case FACT_TOOLCHAIN_ENTRY:
     case FACT_MAY_CALL:
     case FACT_UNSEEN:
     case FACT_UNSEEN_AT:
@@ -27,8 +28,8 @@ bool is_about_a_body(enum fact fact)
 /* The rest of the program could undo these. */
 static bool needs_whole_program(enum fact fact)
 {
-    return fact == FACT_FOREIGN || fact == FACT_ENTRY || fact == FACT_MAY_CALL ||
-           fact == FACT_UNSEEN || fact == FACT_UNSEEN_AT;
+    return fact == FACT_FOREIGN || fact == FACT_ENTRY || fact == FACT_TOOLCHAIN_ENTRY ||
+           fact == FACT_MAY_CALL || fact == FACT_UNSEEN || fact == FACT_UNSEEN_AT;
 }
 
 static void add_rows(struct relation *relation, const struct certify_relation *rows)

@@ -50,6 +50,18 @@ static bool review_uses(const struct denial *denial, certify_term function, bool
     return found;
 }
 
+/* The loader, or the start-up code, calls it. */
+static void review_entry(const struct denial *denial, certify_term function)
+{
+    struct certify_host *host = denial->host;
+    struct certify_finding finding = {"call.denied", CERTIFY_VIOLATED, function, 0, function};
+
+    if (certify_rows_of(host->relation(host, "toolchain_entry"), function).count &&
+        certify_rows_of(host->scope(host), function).count && !host->is_excepted(host, function))
+        host->report(host, &finding, "'%s' is denied, but the link makes it an entry point",
+                     denial->name);
+}
+
 /* The compiler leaves no call behind where it inlines a function. */
 static void review_copies(const struct denial *denial, certify_term object)
 {
@@ -85,6 +97,7 @@ static void check(struct certify_host *host)
         for (uint32_t i = 0; i < denial.functions->count; i++) {
             used |= review_uses(&denial, denial.functions->rows[i], true);
             used |= review_uses(&denial, denial.functions->rows[i], false);
+            review_entry(&denial, denial.functions->rows[i]);
         }
         for (uint32_t i = 0; !used && i < denial.functions->count; i++)
             review_inlining(&denial, "inlined", denial.functions->rows[i]);

@@ -111,6 +111,7 @@ void audit_image(struct program *program, struct contents *contents)
     audit_dynamic_relocations(&audit);
     audit_imports(&audit);
     audit_start(&audit);
+    audit_marks(&audit);
     check_claims(&audit, &audit.claims);
     check_claims(&audit, &audit.tls_claims);
     check_segments(&audit);
@@ -118,6 +119,7 @@ void audit_image(struct program *program, struct contents *contents)
     symbols_free(&audit.symbols);
     ARRAY_FREE(audit.claims);
     ARRAY_FREE(audit.tls_claims);
+    ARRAY_FREE(audit.marks);
     ARRAY_FREE(audit.constants);
     free(audit.explanations);
 }

@@ -54,6 +54,7 @@ struct audit {
     const struct linked_file *file;
     struct symbol_table symbols;
     claim_list claims, tls_claims; /* the latter are offsets in thread-local storage */
+    claim_list marks;              /* of no size, and named for their symbols */
     struct table_bounds tables[TABLE_COUNT];
     /* Whether some of a program's local-dynamic code counts from the block of thread-local storage,
        and whether some counts from the thread pointer. */
@@ -103,6 +104,11 @@ bool is_all_zeros(const uint8_t *bytes, uint64_t size);
 
 /* gaps.c: after all claims are made and sorted. */
 void audit_gaps(struct audit *audit, const struct segment *segment);
+
+/* marks.c */
+void audit_note_mark(struct audit *audit, const char *name, uint64_t address);
+/* After all relocations. */
+void audit_marks(struct audit *audit);
 
 /* sections.c */
 void audit_sections(struct audit *audit);

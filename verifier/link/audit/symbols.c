@@ -86,19 +86,25 @@ static bool is_section_bound(struct audit *audit, const char *name, bool is_end,
     return address == (start == UNPLACED ? 0 : is_end ? end : start);
 }
 
-/* A script may give a mark of its own any name that means nothing to the toolchain. */
-static bool is_own_mark(struct audit *audit, const char *name)
+static bool is_assigned(struct audit *audit, const char *name)
 {
     const assignment_list *assignments = &audit->contents->manifest.assignments;
-    const struct global *global = assignments->count ? symbols_find(&audit->symbols, name) : NULL;
 
-    if (!global || global->known_to & 1U << STANDING_TOOLCHAIN ||
-        !audit_spend(audit, assignments->count * (strlen(name) / 16 + 1)))
+    if (!audit_spend(audit, assignments->count * (strlen(name) / 16 + 1)))
         return false;
     FOR_EACH (assignment, *assignments)
         if (strcmp(assignment->name, name) == 0)
             return true;
     return false;
+}
+
+/* A script may give a mark of its own any name that means nothing to the toolchain. */
+static bool is_own_mark(struct audit *audit, const char *name)
+{
+    const struct global *global =
+        is_assigned(audit, name) ? symbols_find(&audit->symbols, name) : NULL;
+
+    return global && !(global->known_to & 1U << STANDING_TOOLCHAIN);
 }
 
 /* Nothing is proved of what lies at the linker's other symbols, and none may be called. */
@@ -154,8 +160,12 @@ static bool is_address_of(struct audit *audit, struct binding target, int64_t ad
 {
     const struct section *section = section_of(target);
 
-    if (!target.unit)
-        return target.symbol && is_linker_address(audit, target.name, address - addend);
+    if (!target.unit) {
+        if (!target.symbol || !is_linker_address(audit, target.name, address - addend))
+            return false;
+        audit_note_mark(audit, target.name, address - addend);
+        return true;
+    }
     if (section && section_is_pooled(section))
         return is_pooled_copy(audit, target, section, addend, address);
     if (section && section_holds_frames(section))
@@ -184,21 +194,30 @@ static bool may_be_ignored(const struct audit *audit, const char *name)
     return !audit->file->interpreter || !toolchain_defines(audit->program->toolchain, name);
 }
 
-/* The value of a --defsym is not known, and nothing is proved of it. */
+/* The value of a --defsym is not known. */
+static bool can_have_value(struct audit *audit, struct binding target, uint64_t value)
+{
+    if (target.unit)
+        return target.symbol->section == SECTION_ABSOLUTE && target.symbol->value == value;
+    return !policy_toolchain_has(audit->program->policy, TOOLCHAIN_SYMBOLS, target.name) ||
+           is_linker_address(audit, target.name, value);
+}
+
+/* Where the image does not move, a number is an address too. A partial link leaves its --defsym in
+   the object. */
 bool is_own_number(struct audit *audit, const struct use *use, int64_t addend, uint64_t number)
 {
-    const struct symbol *symbol = use->target.symbol;
-    const char *name = use->target.name;
+    struct binding target = use->target;
 
-    if (!symbol)
+    if (!target.symbol)
         return bind_inside(use, use->may_be_null && number == (uint64_t)addend &&
-                                    (use->is_weak || may_be_ignored(audit, name)));
-    if (!use->target.unit)
-        return bind_inside(use,
-                           !policy_toolchain_has(audit->program->policy, TOOLCHAIN_SYMBOLS, name) ||
-                               is_linker_address(audit, name, number - addend));
-    return bind_inside(use,
-                       symbol->section == SECTION_ABSOLUTE && symbol->value + addend == number);
+                                    (use->is_weak || may_be_ignored(audit, target.name)));
+    if (!can_have_value(audit, target, number - addend))
+        return false;
+    if (audit->file->fixed &&
+        (target.unit ? target.unit->standing == STANDING_CHECKED : is_assigned(audit, target.name)))
+        audit_note_mark(audit, target.name, number - addend);
+    return bind_inside(use, true);
 }
 
 bool is_own_tls_offset(struct audit *audit, const struct use *use, int64_t addend, uint64_t offset)
