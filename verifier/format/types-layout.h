@@ -8,7 +8,7 @@
 #define TYPE_SIZE_LIMIT (UINT64_C(1) << 48)
 
 enum {
-    TYPES_VERSION = 2,
+    TYPES_VERSION = 1,
     FORM_BITS = 3,
     DECLARATION_FLAG_BITS = 4,
     MEMBER_IS_PLACED = 0, /* in place of a member's type, which cannot be void */
@@ -43,7 +43,7 @@ enum declaration_flag {
     DECLARATION_YIELDS = 1 << 1, /* of a definition: it is weak or common */
     DECLARATION_WRITES = 1 << 1, /* of any other: the unit assigns to it */
     DECLARATION_THREAD_LOCAL = 1 << 2,
-    DECLARATION_NEXT_NODE = 1 << 3 /* its type is left out; a bit of the hash in version 1 */
+    DECLARATION_NEXT_NODE = 1 << 3 /* its type is left out */
 };
 
 /* FNV-1a, with its high half folded into the low. */

@@ -23,7 +23,7 @@ struct types_reader {
     struct cursor bytes;
     ARRAY(struct hashed_symbol) symbols; /* by hash */
     uint32_t labels;
-    uint32_t version, first_type, node_count; /* of the block */
+    uint32_t first_type, node_count; /* of the block */
     uint64_t next_node;
 };
 
@@ -187,9 +187,8 @@ static void index_symbols(struct types_reader *reader, const struct object *obje
 static void read_declaration(struct types_reader *reader)
 {
     uint32_t word = cursor_fixed(&reader->bytes, sizeof word);
-    uint64_t reference = reader->version > 1 && word & DECLARATION_NEXT_NODE
-                             ? reader->next_node
-                             : cursor_uleb(&reader->bytes);
+    uint64_t reference =
+        word & DECLARATION_NEXT_NODE ? reader->next_node : cursor_uleb(&reader->bytes);
     uint32_t type = resolve(reader, reference), label = reader->labels++;
     const struct hashed_symbol key = {.hash = word >> DECLARATION_FLAG_BITS};
     const struct hashed_symbol *found = ARRAY_SEARCH(reader->symbols, &key, hash_order);
@@ -222,9 +221,9 @@ static bool read_section(struct types_reader *reader, const struct section *sect
                          struct error *error)
 {
     for (struct cursor rest = cursor_over(section->bytes, section->size); cursor_left(&rest);) {
-        unsigned version = reader->version = cursor_byte(&rest);
+        unsigned version = cursor_byte(&rest);
 
-        if (!version || version > TYPES_VERSION)
+        if (version != TYPES_VERSION)
             return fail(error, TYPES_SECTION " has version %u, and this certify reads %d", version,
                         TYPES_VERSION);
         reader->bytes = cursor_take(&rest, cursor_uleb(&rest));
