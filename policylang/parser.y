@@ -136,6 +136,7 @@ statement
     | protocol
     | example
     | "toolchain" word subjects ";" { reader_add_toolchain(reader, $2); }
+    | "toolchain" word subjects "{" contract_clauses "}" { reader_add_exports(reader, $2); }
     | ";"
     | error RESUME { yyerrok; }
     ;

@@ -109,6 +109,7 @@ void policy_free(struct policy *policy)
     ARRAY_FREE(policy->rules);
     ARRAY_FREE(policy->contracts);
     ARRAY_FREE(policy->system_calls);
+    ARRAY_FREE(policy->exports);
     ARRAY_FREE(policy->examples);
     ARRAY_FREE(policy->lapses);
     ARRAY_FREE(policy->skipped);

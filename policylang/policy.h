@@ -167,7 +167,14 @@ enum toolchain_list {
     TOOLCHAIN_INSTRUCTIONS, /* "MNEMONIC CAPABILITY": an instruction that uses a capability */
     TOOLCHAIN_FINDERS,      /* functions that find the one which their second argument names */
     TOOLCHAIN_INSTALLED,    /* where the libraries are that any probe may link */
+    TOOLCHAIN_DESCRIBED,    /* the libraries that `toolchain exports` speaks of */
     TOOLCHAIN_LIST_COUNT
+};
+
+/* One glob of a `toolchain exports` statement. */
+struct export_family {
+    struct word glob;
+    capability_set capabilities;
 };
 
 struct policy_mistake {
@@ -184,6 +191,7 @@ struct policy {
     ARRAY(struct rule) rules;
     ARRAY(struct contract) contracts; /* those not in the index, by name, which may recur */
     ARRAY(struct syscall_contract) system_calls;
+    ARRAY(struct export_family) exports;
     struct contract_index *index;
     ARRAY(struct example) examples;
     ARRAY(struct lapse) lapses;

@@ -80,6 +80,7 @@ void reader_add_statement(struct reader *reader, enum statement_kind kind,
                           struct policy_place place);
 void reader_add_requirement(struct reader *reader, struct word property, struct policy_place place);
 void reader_add_toolchain(struct reader *reader, struct word list);
+void reader_add_exports(struct reader *reader, struct word list);
 void reader_add_example(struct reader *reader, struct word name);
 capability_set reader_capability(struct reader *reader, struct word name);
 struct argument reader_number_argument(struct reader *reader, struct word digits, bool negative);

@@ -204,8 +204,8 @@ void reader_add_requirement(struct reader *reader, struct word property, struct 
 void reader_add_toolchain(struct reader *reader, struct word list)
 {
     static const char *const names[TOOLCHAIN_LIST_COUNT] = {
-        "files",  "symbols",     "variants", "probes",       "stoppers", "hooks",
-        "tables", "replaceable", "leaves",   "instructions", "finders",  "installed"};
+        "files",       "symbols", "variants",     "probes",  "stoppers",  "hooks",    "tables",
+        "replaceable", "leaves",  "instructions", "finders", "installed", "described"};
     word_list words = reader->draft.statement.subjects;
 
     if (list.place.file->standard && strcmp(list.text, "index") == 0) {

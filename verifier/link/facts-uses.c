@@ -1,6 +1,7 @@
 /* Where capabilities are used: through foreign code, by its contract; by raw system calls; and by
    the few instructions that tell of the world outside. */
 #include "verifier/link/arguments.h"
+#include "verifier/link/exports.h"
 #include "verifier/link/facts.h"
 #include "verifier/link/reach.h"
 #include "verifier/x86/decode.h"
@@ -45,6 +46,18 @@ static certify_term cite_contract(struct facts *facts, const char *name, struct 
     return reason;
 }
 
+static struct grant family_grant(struct facts *facts, const char *name,
+                                 const struct export_family *family)
+{
+    char *spelt = spell_capabilities(family->capabilities);
+    certify_term reason =
+        format_term(facts, "'%s' uses %s, as the toolchain's \"%s\" at %s:%u", name, spelt,
+                    family->glob.text, family->glob.place.file->path, family->glob.place.line);
+
+    free(spelt);
+    return (struct grant){family->capabilities, family->capabilities, false, reason};
+}
+
 /* A standard contract describes the toolchain's function, and not a trusted namesake. */
 static struct grant grant_of(struct facts *facts, struct binding binding)
 {
@@ -63,6 +76,9 @@ static struct grant grant_of(struct facts *facts, struct binding binding)
     }
     if (!trusted && policy_toolchain_has(policy, TOOLCHAIN_SYMBOLS, binding.name))
         return (struct grant){0};
+    const struct export_family *family = export_family_of(facts->judge->program, binding);
+    if (family)
+        return family_grant(facts, binding.name, family);
     return (struct grant){
         ALL_CAPABILITIES, ALL_CAPABILITIES, false,
         format_term(facts,

@@ -210,6 +210,16 @@ static bool library_holds(const struct library *library, const struct symbol *sy
            library->symbols.count * sizeof *symbol;
 }
 
+const char *toolchain_definer(struct toolchain *toolchain, const char *name)
+{
+    const struct symbol *symbol = find_symbol(toolchain, name);
+
+    FOR_EACH (library, toolchain->libraries)
+        if (symbol && library_holds(library, symbol))
+            return library->soname;
+    return NULL;
+}
+
 bool toolchain_aliases(struct toolchain *toolchain, const char *name, const char *other)
 {
     const struct symbol *a = find_symbol(toolchain, name), *b = find_symbol(toolchain, other);

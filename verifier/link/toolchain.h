@@ -23,6 +23,8 @@ bool toolchain_provides(struct toolchain *toolchain, const char *needed);
 
 /* Whether one of the toolchain's shared libraries defines `name`, be it in the program or not. */
 bool toolchain_defines(struct toolchain *toolchain, const char *name);
+/* The soname of one that does, or NULL. */
+const char *toolchain_definer(struct toolchain *toolchain, const char *name);
 /* Whether one of them has both names at one address. */
 bool toolchain_aliases(struct toolchain *toolchain, const char *name, const char *other);
 void toolchain_offer_names(struct toolchain *toolchain, struct nearest *nearest);
