@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 static bool has_passed(struct word until)
@@ -66,9 +67,15 @@ static bool names_output(const struct policy *policy, word_list globs)
 
     if (named || !policy->output)
         return named;
-    char *whole = whole_path(policy->output);
+
+    /* A symbolic link must not take a file out of the blocks that name it. */
+    struct stat status;
+    bool is_link = lstat(policy->output, &status) == 0 && S_ISLNK(status.st_mode);
+    char *whole = whole_path(policy->output), *real = is_link ? lrealpath(policy->output) : NULL;
     FOR_EACH (glob, globs)
-        named |= glob_matches_path(glob->text, whole);
+        named |=
+            glob_matches_path(glob->text, whole) || (real && glob_matches_path(glob->text, real));
+    free(real);
     free(whole);
     return named;
 }
@@ -160,7 +167,8 @@ static bool counts(const struct policy *policy, struct policy_place place,
     } while (0)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* An expired waiver or `accept inferred` stays, so that what it once excused can say so; and `accept interfaces`, whose key is part of the policy's digest. */
+/* An expired waiver or `accept inferred` stays, so that what it once excused can say so; and
+ * `accept interfaces`, whose key is part of the policy's digest. */
 static bool is_in_force(struct policy *policy, struct statement *statement)
 {
     if (!counts(policy, statement->place, statement->block, statement_relaxes(statement)))
@@ -172,7 +180,8 @@ static bool is_in_force(struct policy *policy, struct statement *statement)
     if (!statement_expired(statement))
         return true;
     note_lapse(policy, statement_spelling(statement->kind), statement->until);
-    return statement->kind == STATEMENT_WAIVE || statement->kind == STATEMENT_ACCEPT_INFERRED || statement->kind == STATEMENT_ACCEPT_INTERFACES;
+    return statement->kind == STATEMENT_WAIVE || statement->kind == STATEMENT_ACCEPT_INFERRED ||
+           statement->kind == STATEMENT_ACCEPT_INTERFACES;
 }
 
 bool policy_settle_blocks(struct policy *policy)

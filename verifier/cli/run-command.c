@@ -53,6 +53,13 @@ static void add_cache(variable_list *variables)
     store_close(store);
 }
 
+static bool is_pipe(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 static enum exit_status add_options(variable_list *variables, int argc, char **argv)
 {
     static const struct option options[] = {{"policy", required_argument, NULL, 'p'},
@@ -67,6 +74,8 @@ static enum exit_status add_options(variable_list *variables, int argc, char **a
             return complain_of_option(option, argv);
         if (option == 'p' && policy)
             return complain("only one --policy can be given; let it `include` the others");
+        if (option != 'n' && is_pipe(optarg))
+            return complain("%s is a pipe, but it is read again at each load; give a file", optarg);
         if (option == 'k')
             add_path(variables, TAG_KEY, optarg);
         policy = option == 'p' ? optarg : policy;

@@ -62,12 +62,14 @@ static void add_replacements(struct facts *facts, struct relation *relation)
     }
 }
 
-/* As at its link, a library that a program needs is entered only through what uses it. */
-static bool offers_exports(const struct unit *unit)
+/* As at its link, a library that a program needs is entered only through what uses it. A
+   lookup of any name may use all of it, and the loader does not tell when dlopen names it again. */
+static bool offers_exports(const struct reach *reach, const struct unit *unit)
 {
     const struct contents *file = unit->within ? unit->within : unit->contents;
 
-    return unit->load_time & LOADED_LATER || (unit->load_time && file && file->file.is_program);
+    return unit->load_time & LOADED_LATER ||
+           (unit->load_time && (reach->has_open_lookup || (file && file->file.is_program)));
 }
 
 PROVIDER(TOOLCHAIN_ENTRY)
@@ -96,9 +98,9 @@ void add_entry_points(struct facts *facts, bool any_global, struct relation *rel
     FOR_EACH (unit, program->units) {
         if (unit_is_checked_library(unit))
             add_assigned(facts, unit->contents->symbols, &unit->contents->manifest.assignments,
-                         any_global || offers_exports(unit), relation);
+                         any_global || offers_exports(reach, unit), relation);
         if (unit->standing == STANDING_CHECKED)
-            add_globals(facts, unit, any_global || offers_exports(unit), relation);
+            add_globals(facts, unit, any_global || offers_exports(reach, unit), relation);
     }
 }
 

@@ -131,6 +131,9 @@ void add_known_as(struct facts *facts, const char *name, struct relation *relati
 /* So does this. With `any_global`, every global symbol is one. */
 void add_entry_points(struct facts *facts, bool any_global, struct relation *relation);
 
+/* Whether some code is not checked, or uses dlopen, dlsym or their kin. This builds the graph. */
+bool may_obtain_other_code(struct facts *facts);
+
 /* Whether foreign code of this name could do anything: it is missing, or was not read. */
 bool binding_is_unseen(const struct judge *judge, struct binding binding);
 

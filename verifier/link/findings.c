@@ -75,9 +75,6 @@ void judge_report_policy(struct judge *judge, enum finding_kind kind, struct pol
 {
     va_list arguments;
 
-    /* What a running program lacks, it may load later. */
-    if (kind == FINDING_UNKNOWN_NAME && judge->program->options.running)
-        return;
     va_start(arguments, format);
     *ARRAY_PUSH(judge->verdict->findings) = (struct finding){
         .kind = kind,

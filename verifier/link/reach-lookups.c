@@ -42,11 +42,13 @@ void reach_add_lookup_edges(struct reach *reach)
 
     for (uint32_t i = 0, count = reach->edges.count; i < count; i++) {
         struct edge call = reach->edges.items[i];
-        if (call.kind != EDGE_CALL || !finders[call.to])
+        if (call.kind > EDGE_ADDRESS || !finders[call.to])
             continue;
         names.count = 0;
-        call_strings(&calls, node_numbered(reach->nodes, call.from)->unit, call.location, GPR_RSI,
-                     &names);
+        if (call.kind == EDGE_CALL)
+            call_strings(&calls, node_numbered(reach->nodes, call.from)->unit, call.location,
+                         GPR_RSI, &names);
+        reach->has_open_lookup |= names.count == 0;
         FOR_EACH (name, names)
             add_found(reach,
                       (struct edge){call.from, NO_INDEX, NO_INDEX, EDGE_ADDRESS, call.location},

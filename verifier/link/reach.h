@@ -30,6 +30,7 @@ struct reach {
     uint32_t *first_edges;       /* for each node, and one more */
     node_list loader_entries;    /* constructors, IFUNC resolvers and the like */
     node_list toolchain_entries; /* its functions that a link's options or scripts start */
+    bool has_open_lookup;        /* dlsym may be given a name that is not known */
 };
 
 void reach_build(struct reach *reach, struct nodes *nodes);

@@ -207,11 +207,11 @@ static void take_from_data(struct targets *targets, const struct edge *edge)
 }
 
 /* Such as dlsym. */
-static bool returns_loaded_code(const struct targets *targets, const char *name)
+static bool returns_loaded_code(const struct policy *policy, const char *name)
 {
     const struct contract *contract =
-        contract_summary(policy_of(targets), name).always & 1U << CAPABILITY_DYNAMIC_LOAD
-            ? contract_at(policy_of(targets), name, 0)
+        contract_summary(policy, name).always & 1U << CAPABILITY_DYNAMIC_LOAD
+            ? contract_at(policy, name, 0)
             : NULL;
 
     return contract && (!contract->type || (contract->type->target->kind == C_TYPE_POINTER &&
@@ -219,19 +219,20 @@ static bool returns_loaded_code(const struct targets *targets, const char *name)
                                             !strcmp(contract->type->target->target->name, "void")));
 }
 
-static bool has_unread_source_of_addresses(const struct targets *targets)
+bool may_obtain_other_code(struct facts *facts)
 {
-    const struct nodes *nodes = &targets->facts->nodes;
+    const struct reach *reach = facts_reach(facts);
+    const struct nodes *nodes = &facts->nodes;
 
-    FOR_EACH (unit, targets->facts->judge->program->units)
+    FOR_EACH (unit, facts->judge->program->units)
         if (unit->standing == STANDING_TRUSTED || unit->standing == STANDING_REFUSED ||
             (unit->standing == STANDING_CHECKED && unit_has_unchecked_code(unit)))
             return true;
-    FOR_EACH (edge, targets->facts->reach->edges) {
+    FOR_EACH (edge, reach->edges) {
         const struct node *to = node_numbered(nodes, edge->to);
 
         if (edge->kind <= EDGE_ADDRESS && to->kind == NODE_FOREIGN &&
-            returns_loaded_code(targets, node_binding(nodes, to).name))
+            returns_loaded_code(facts->judge->program->policy, node_binding(nodes, to).name))
             return true;
     }
     return false;
@@ -261,7 +262,7 @@ void find_taken_addresses(struct targets *targets)
         take_from_data(targets, edge);
     if (!is_whole_program(judge))
         targets->other_code = gap_vertex(targets, GAP_OUTSIDE_TARGET);
-    else if (has_unread_source_of_addresses(targets))
+    else if (may_obtain_other_code(targets->facts))
         targets->other_code = gap_vertex(targets, GAP_FOREIGN_TARGET);
 }
 
@@ -398,7 +399,7 @@ void expand_ifunc(struct targets *targets, uint32_t number)
             add_choice(targets, number, address_vertex(targets, address, node));
         } else {
             is_plain &= (!binding.unit || binding.unit->standing == STANDING_TOOLCHAIN) &&
-                        !returns_loaded_code(targets, binding.name);
+                        !returns_loaded_code(policy_of(targets), binding.name);
         }
     }
     if (!is_plain || !has_target)

@@ -18,6 +18,12 @@ static bool is_known_function(struct judge *judge, const char *name)
            toolchain_defines(judge->program->toolchain, name) || bodiless_named(judge, name).count;
 }
 
+/* What a running program lacks, it may load later. */
+static bool may_come_later(struct judge *judge)
+{
+    return judge->program->options.running && may_obtain_other_code(judge->facts);
+}
+
 static void report_unknown_function(struct judge *judge, struct word name, bool in_libraries)
 {
     struct nearest nearest = {.wanted = name.text};
@@ -35,12 +41,17 @@ static void report_unknown_function(struct judge *judge, struct word name, bool 
     judge_report_policy(judge, FINDING_UNKNOWN_NAME, name.place,
                         "no function is called '%s' in the program%s%s", name.text,
                         in_libraries ? ", in the toolchain or in a contract" : "", nearest.hint);
+    if (may_come_later(judge))
+        judge->verdict->findings.items[judge->verdict->findings.count - 1].severity =
+            SEVERITY_WARNING;
 }
 
 static void report_unknown_object(struct judge *judge, struct word glob)
 {
     struct nearest nearest = {.wanted = glob.text};
 
+    if (may_come_later(judge))
+        return;
     FOR_EACH (unit, judge->program->units) {
         if (unit->standing == STANDING_TOOLCHAIN)
             continue;
@@ -142,6 +153,8 @@ static void check_function_scope(struct judge *judge, const struct statement *st
     if (global && binding_is_foreign(global->definition) &&
         scope_admits(scope, global->definition.unit))
         report_foreign(judge, statement, &scope->function, global->definition.unit);
+    else if (may_come_later(judge))
+        return;
     else if (scope->object.text)
         judge_report_policy(judge, FINDING_UNKNOWN_NAME, scope->function.place,
                             "\"%s\" has no function called '%s'", scope->object.text, name);
