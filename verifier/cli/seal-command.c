@@ -127,6 +127,16 @@ static bool stage_interfaces(const struct job *job, const struct stage *stage, s
     return written;
 }
 
+static bool output_replaces(const struct request *request, const char *path)
+{
+    char *output = request->output ? lrealpath(request->output) : NULL, *other = lrealpath(path);
+    bool same = output && strcmp(output, other) == 0;
+
+    free(output);
+    free(other);
+    return same;
+}
+
 /* Sealing through a symbolic link replaces the file that it leads to. */
 static enum exit_status publish(struct job *job)
 {
@@ -136,6 +146,12 @@ static enum exit_status publish(struct job *job)
                                       : concat(job->source.name, INTERFACES_SUFFIX, NULL);
     struct stage stage;
     struct error error;
+
+    if (!linked && output_replaces(job->request, job->source.name)) {
+        free(path);
+        return complain("-o would replace %s with its signed interfaces", job->source.name);
+    }
+
     bool done =
         stage_open(&stage, path, &error) &&
         (linked ? stage_sealed_file(job, &stage, &error) : stage_interfaces(job, &stage, &error)) &&
@@ -184,6 +200,8 @@ static enum exit_status seal_files(const struct request *request)
         return complain("with -o, only one file can be sealed");
     if (!key_path || keys->count > 1)
         return complain("name one secret key, with --key or in $CERTIFY_KEY");
+    if (output_replaces(request, key_path))
+        return complain("-o would replace the secret key %s", key_path);
     if (!secret_key_read(key_path, &key, &error))
         return complain("%s", error.text);
     for (char **path = request->operands; *path && status == STATUS_ACCEPTED; path++)
