@@ -166,18 +166,23 @@ capability_set call_uses(struct call_index *index, const struct policy *policy,
     return uses;
 }
 
-void call_strings(struct call_index *index, const struct unit *unit, struct location location,
+bool call_strings(struct call_index *index, const struct unit *unit, struct location location,
                   enum reg argument, text_list *strings)
 {
     struct span found = calls_at(index, unit, location);
+    bool complete = found.count;
 
     for (uint32_t i = found.first; i < found.first + found.count; i++) {
         struct choices choices =
             list_choices(index, &index->calls.items[i], argument, sizeof(uint64_t));
+        complete &= choices.count != 0;
         for (uint32_t choice = 0; choice < choices.count; choice++)
             if (choices.items[choice].text)
                 *ARRAY_PUSH(*strings) = choices.items[choice].text;
+            else
+                complete = false;
     }
+    return complete;
 }
 
 void call_index_free(struct call_index *index)

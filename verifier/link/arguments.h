@@ -21,8 +21,9 @@ capability_set call_uses(struct call_index *index, const struct policy *policy,
 
 typedef ARRAY(const char *) text_list;
 
-/* Adds the constant strings that an argument of the call at `location` is known to be, if any. */
-void call_strings(struct call_index *index, const struct unit *unit, struct location location,
+/* Adds the constant strings that an argument of the call at `location` is known to be, if any.
+   False if it may be something else, or if there is no call. */
+bool call_strings(struct call_index *index, const struct unit *unit, struct location location,
                   enum reg argument, text_list *strings);
 
 void call_index_free(struct call_index *index);

@@ -45,10 +45,9 @@ void reach_add_lookup_edges(struct reach *reach)
         if (call.kind > EDGE_ADDRESS || !finders[call.to])
             continue;
         names.count = 0;
-        if (call.kind == EDGE_CALL)
-            call_strings(&calls, node_numbered(reach->nodes, call.from)->unit, call.location,
-                         GPR_RSI, &names);
-        reach->has_open_lookup |= names.count == 0;
+        /* A call through the GOT also takes the address, in the same place. */
+        reach->has_open_lookup |= !call_strings(
+            &calls, node_numbered(reach->nodes, call.from)->unit, call.location, GPR_RSI, &names);
         FOR_EACH (name, names)
             add_found(reach,
                       (struct edge){call.from, NO_INDEX, NO_INDEX, EDGE_ADDRESS, call.location},
