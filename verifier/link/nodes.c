@@ -164,6 +164,11 @@ uint32_t mark_node(struct nodes *nodes, const char *mark)
     return section ? named_node(nodes, NODE_GATHERED, (struct binding){.name = section}) : NO_INDEX;
 }
 
+uint32_t assigned_marks_node(struct nodes *nodes)
+{
+    return named_node(nodes, NODE_GATHERED, (struct binding){.name = ASSIGNED_MARKS_SECTION});
+}
+
 uint32_t binding_node(struct nodes *nodes, struct binding binding)
 {
     if (!binding.unit && binding.symbol)

@@ -24,6 +24,8 @@ struct node {
     uint32_t index; /* of a function in the interface, of a piece, or in `bindings` */
 };
 
+#define ASSIGNED_MARKS_SECTION "at a script's mark"
+
 enum {
     TOOLCHAIN_NODE = 0
 };
@@ -58,6 +60,8 @@ uint32_t binding_node(struct nodes *nodes, struct binding binding);
 uint32_t open_site_node(struct nodes *nodes, const struct unit *unit, const struct open_site *site);
 /* The linker's __start_NAME and __stop_NAME lead into every section of that name. */
 uint32_t mark_node(struct nodes *nodes, const char *mark);
+/* Where a mark of a script's or of --defsym lies is not known, so all share this node. */
+uint32_t assigned_marks_node(struct nodes *nodes);
 /* NO_INDEX too if nothing has asked for the bounds of the sections with this name. */
 uint32_t gathered_node(const struct nodes *nodes, const char *section);
 

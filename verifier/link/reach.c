@@ -2,6 +2,7 @@
 
 #include "verifier/check/code.h"
 #include "verifier/link/rivals.h"
+#include "verifier/object/unwind.h"
 #include "verifier/x86/decode.h"
 
 #include <string.h>
@@ -20,7 +21,13 @@ void reach_add_plain_edge(struct reach *reach, enum edge_kind kind, uint32_t fro
 
 static uint32_t symbol_node(struct reach *reach, struct unit *unit, uint32_t symbol)
 {
-    return binding_node(reach->nodes, symbols_bind(reach->nodes->symbols, unit, symbol));
+    const struct symbol_table *symbols = reach->nodes->symbols;
+    struct binding binding = symbols_bind(symbols, unit, symbol);
+
+    if (!binding.unit && binding.symbol && unit->globals[symbol] &&
+        !policy_toolchain_has(symbols->program->policy, TOOLCHAIN_SYMBOLS, binding.name))
+        return assigned_marks_node(reach->nodes);
+    return binding_node(reach->nodes, binding);
 }
 
 /* One function's symbol plus an offset may be another function's address. */
@@ -147,9 +154,17 @@ static void add_loader_entry(struct reach *reach, uint32_t node)
 static void add_unwind_entries(struct reach *reach, struct unit *unit,
                                const struct section *section)
 {
-    FOR_EACH (relocation, section->relocations)
-        if (unit->globals[relocation->symbol])
-            add_loader_entry(reach, symbol_node(reach, unit, relocation->symbol));
+    FOR_EACH (relocation, section->relocations) {
+        if (!unit->globals[relocation->symbol])
+            continue;
+        struct binding target = symbols_bind(reach->nodes->symbols, unit, relocation->symbol);
+        uint32_t node = binding_node(reach->nodes, target);
+
+        add_loader_entry(reach, node);
+        if (node != NO_INDEX && !is_gcc_personality_name(target.name) &&
+            (!target.unit || target.unit->standing == STANDING_TOOLCHAIN))
+            *ARRAY_PUSH(reach->toolchain_entries) = node;
+    }
 }
 
 static void add_section_contents(struct reach *reach, struct unit *unit, uint32_t index,
@@ -241,6 +256,20 @@ static void add_gathered_edges(struct reach *reach, struct span own)
     }
 }
 
+/* A script may gather any table between its marks. The constructors' are entries already. */
+static void add_marked_edges(struct reach *reach, const struct unit *unit)
+{
+    uint32_t marks = gathered_node(reach->nodes, ASSIGNED_MARKS_SECTION);
+    const struct unit_nodes *own = unit_nodes(reach->nodes, unit);
+
+    for (uint32_t i = 0; marks != NO_INDEX && i < own->pieces.count; i++) {
+        const struct section *section =
+            &unit->object.sections.items[own->pieces.items[i].start.section];
+        if (holds_addresses(section) && !section->called_by_loader)
+            reach_add_plain_edge(reach, EDGE_NEIGHBOUR, marks, own->data.first + i);
+    }
+}
+
 static void add_unit_edges(struct reach *reach, struct decoder *decoder, struct unit *unit)
 {
     position_list jump_targets = {0};
@@ -298,6 +327,8 @@ void reach_build(struct reach *reach, struct nodes *nodes)
     }
     reach->node_count = nodes->all.count;
     add_neighbour_edges(reach);
+    FOR_EACH (unit, program->units)
+        add_marked_edges(reach, unit);
     group_edges(reach);
     decoder_free(decoder);
 }

@@ -50,7 +50,7 @@ static bool review_uses(const struct denial *denial, certify_term function, bool
     return found;
 }
 
-/* The loader, or the start-up code, calls it. */
+/* The loader, the start-up code or the unwinder calls it. */
 static void review_entry(const struct denial *denial, certify_term function)
 {
     struct certify_host *host = denial->host;
@@ -58,8 +58,7 @@ static void review_entry(const struct denial *denial, certify_term function)
 
     if (certify_rows_of(host->relation(host, "toolchain_entry"), function).count &&
         certify_rows_of(host->scope(host), function).count && !host->is_excepted(host, function))
-        host->report(host, &finding, "'%s' is denied, but the link makes it an entry point",
-                     denial->name);
+        host->report(host, &finding, "'%s' is denied, but is made an entry point", denial->name);
 }
 
 /* The compiler leaves no call behind where it inlines a function. */

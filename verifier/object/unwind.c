@@ -18,13 +18,18 @@ static bool malformed(const struct frame_reader *reader, const char *problem)
     return fail(reader->error, "the .eh_frame entry at %#x %s", reader->position.offset, problem);
 }
 
+bool is_gcc_personality_name(const char *name)
+{
+    return strcmp(name, "__gcc_personality_v0") == 0 || strcmp(name, "__gxx_personality_v0") == 0;
+}
+
 static bool is_gcc_personality(const struct object *object, const struct relocation *pointer)
 {
     const char *name = pointer ? object->symbols.items[pointer->symbol].name : "";
 
     if (strncmp(name, "DW.ref.", strlen("DW.ref.")) == 0)
         name += strlen("DW.ref.");
-    return strcmp(name, "__gcc_personality_v0") == 0 || strcmp(name, "__gxx_personality_v0") == 0;
+    return is_gcc_personality_name(name);
 }
 
 /* Narrows the entry's cursor to its augmentation data, and returns what follows that. */

@@ -45,6 +45,9 @@ struct unwind_table {
 /* Whether the linker makes it a part of .eh_frame. */
 bool section_holds_frames(const struct section *section);
 
+/* Whether it is the personality routine of C or of C++. */
+bool is_gcc_personality_name(const char *name);
+
 /* Fails if the tables are malformed, or use an encoding that is not supported. */
 bool unwind_read(const struct object *object, struct unwind_table *table, struct error *error);
 void unwind_free(struct unwind_table *table);
