@@ -24,11 +24,14 @@ bool load_policy(struct policy *policy, const char *library, const char *site_pa
 
 bool is_probe(const struct policy *policy, const char *output)
 {
-    char *path =
-        output[0] == '/' ? xstrdup(output) : concat(getpwd() ? getpwd() : "", "/", output, NULL);
+    char *written = xasprintf("%.*s.", (int)(lbasename(output) - output), output);
+    char *folder = lrealpath(written); /* or ".." could lead out of a probe's folder */
+    char *path = concat(folder, "/", lbasename(output), NULL);
     bool probe = policy_toolchain_has(policy, TOOLCHAIN_PROBES, lbasename(output)) ||
                  policy_toolchain_has(policy, TOOLCHAIN_PROBES, path);
 
     free(path);
+    free(folder);
+    free(written);
     return probe;
 }
