@@ -19,15 +19,20 @@ void reach_add_plain_edge(struct reach *reach, enum edge_kind kind, uint32_t fro
     reach_add_edge(reach, (struct edge){from, to, NO_INDEX, kind, {{NO_INDEX, 0}, NO_INDEX}}, to);
 }
 
+/* A script may also place a mark that has the name of a table's bound, or of a section's. */
 static uint32_t symbol_node(struct reach *reach, struct unit *unit, uint32_t symbol)
 {
     const struct symbol_table *symbols = reach->nodes->symbols;
     struct binding binding = symbols_bind(symbols, unit, symbol);
+    uint32_t node = binding_node(reach->nodes, binding);
 
-    if (!binding.unit && binding.symbol && unit->globals[symbol] &&
-        !policy_toolchain_has(symbols->program->policy, TOOLCHAIN_SYMBOLS, binding.name))
-        return assigned_marks_node(reach->nodes);
-    return binding_node(reach->nodes, binding);
+    if (binding.unit || !binding.symbol ||
+        (binding.symbol != &assigned_symbol &&
+         !policy_toolchain_has(symbols->program->policy, TOOLCHAIN_TABLES, binding.name)))
+        return node;
+    uint32_t marks = assigned_marks_node(reach->nodes);
+    reach_add_plain_edge(reach, EDGE_NEIGHBOUR, node, marks);
+    return node == NO_INDEX ? marks : node;
 }
 
 /* One function's symbol plus an offset may be another function's address. */

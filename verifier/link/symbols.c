@@ -23,8 +23,10 @@ enum strength {
     STRENGTH_STRONG
 };
 
-/* Stands for whatever the linker itself defines, by --defsym or of its own accord. */
+/* These stand for whatever the linker defines: of its own accord, and by a script or --defsym. */
 static const struct symbol linker_symbol = {
+    .name = "", .section = SECTION_ABSOLUTE, .binding = BINDING_GLOBAL};
+const struct symbol assigned_symbol = {
     .name = "", .section = SECTION_ABSOLUTE, .binding = BINDING_GLOBAL};
 
 void *symbols_allocate(struct symbol_table *table, size_t size)
@@ -283,7 +285,7 @@ static void apply_assignments(struct symbol_table *table, const assignment_list 
 {
     FOR_EACH (assignment, *assignments)
         intern(table, assignment->name)->definition =
-            (struct binding){.name = assignment->name, .symbol = &linker_symbol};
+            (struct binding){.name = assignment->name, .symbol = &assigned_symbol};
     for (bool changed = true; changed;) {
         changed = false;
         FOR_EACH (assignment, *assignments) {

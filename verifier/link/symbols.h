@@ -11,6 +11,9 @@ struct binding {
     uint32_t likely_function;    /* a guess, which saves binding_function a search if it is right */
 };
 
+/* The symbol of a mark or a number that a script or --defsym gives. */
+extern const struct symbol assigned_symbol;
+
 struct global {
     const char *key;         /* the name, with its version unless that is the default one */
     bool imported;           /* checked code uses it, and nothing defines it */
