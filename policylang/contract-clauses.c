@@ -164,25 +164,17 @@ void reader_add_contract(struct reader *reader, struct policy_place start, struc
     }
 }
 
-/* Of a statement that has clauses, and is no contract. */
-static capability_set drafted_uses(struct reader *reader)
-{
-    capability_set uses = 0;
-
-    check_clauses(reader, &reader->draft.contract);
-    FOR_EACH (clause, reader->draft.contract.clauses)
-        uses |= clause->capabilities;
-    return uses;
-}
-
 void reader_add_exports(struct reader *reader, struct word list)
 {
-    capability_set uses = drafted_uses(reader);
+    struct contract *uses = READER_NEW(reader, struct contract);
 
     if (!list.place.file->standard || strcmp(list.text, "exports") != 0) {
         reader_mistake(reader, list.place, "a site cannot add to the toolchain");
         return;
     }
+    *uses = reader->draft.contract;
+    uses->name = list;
+    check_clauses(reader, uses);
     FOR_EACH (glob, reader->draft.statement.subjects)
         *ARRAY_PUSH(reader->policy->exports) = (struct export_family){*glob, uses};
 }
@@ -199,6 +191,8 @@ void reader_add_system_call(struct reader *reader, struct word abi, struct word 
         reader_mistake(reader, abi.place, "a site cannot add to the toolchain");
     else if (!is_i386 && strcmp(abi.text, "x86-64") != 0)
         reader_mistake(reader, abi.place, "expected \"x86-64\" or \"i386\"");
-    call.capabilities |= drafted_uses(reader);
+    check_clauses(reader, &reader->draft.contract);
+    FOR_EACH (clause, reader->draft.contract.clauses)
+        call.capabilities |= clause->capabilities;
     *ARRAY_PUSH(reader->policy->system_calls) = call;
 }

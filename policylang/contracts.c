@@ -150,6 +150,16 @@ static capability_set clause_uses(const struct policy *policy, const struct cont
     return clause->capabilities;
 }
 
+capability_set one_contract_uses(const struct policy *policy, const struct contract *contract,
+                                 struct known_arguments arguments)
+{
+    capability_set used = 0;
+
+    FOR_EACH (clause, contract->clauses)
+        used |= clause_uses(policy, contract, clause, arguments);
+    return used;
+}
+
 capability_set contract_uses(const struct policy *policy, const char *name,
                              struct known_arguments arguments)
 {
@@ -160,7 +170,6 @@ capability_set contract_uses(const struct policy *policy, const char *name,
     if (!summary.known)
         return ALL_CAPABILITIES;
     for (uint32_t i = 0; used != summary.possibly && (contract = contract_at(policy, name, i)); i++)
-        FOR_EACH (clause, contract->clauses)
-            used |= clause_uses(policy, contract, clause, arguments);
+        used |= one_contract_uses(policy, contract, arguments);
     return used;
 }

@@ -72,6 +72,8 @@ const struct contract *contract_at(const struct policy *policy, const char *name
  */
 capability_set contract_uses(const struct policy *policy, const char *name,
                              struct known_arguments arguments);
+capability_set one_contract_uses(const struct policy *policy, const struct contract *contract,
+                                 struct known_arguments arguments);
 
 /* Every name that has a contract; NULL past the last. A name may recur. */
 const char *contract_name_at(const struct policy *policy, uint32_t index);

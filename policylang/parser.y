@@ -136,7 +136,9 @@ statement
     | protocol
     | example
     | "toolchain" word subjects ";" { reader_add_toolchain(reader, $2); }
-    | "toolchain" word subjects "{" contract_clauses "}" { reader_add_exports(reader, $2); }
+    | "toolchain" word subjects export_parameters "{" contract_clauses "}" {
+        reader_add_exports(reader, $2);
+    }
     | ";"
     | error RESUME { yyerrok; }
     ;
@@ -362,12 +364,17 @@ prototype
         CONTRACT.type = declarator_finish($2, $1).type;
         PUSH(DRAFT.subjects, $2.name);
     }
-    | NAME "(" parameters ")" {
+    | NAME bare_parameters { PUSH(DRAFT.subjects, $1); }
+    ;
+
+bare_parameters
+    : "(" parameters ")" {
         static const struct c_type implicit = {.name = "int"};
-        CONTRACT.type = declarator_finish(DERIVE(NO_DECLARATOR, FUNCTION, $3), &implicit).type;
-        PUSH(DRAFT.subjects, $1);
+        CONTRACT.type = declarator_finish(DERIVE(NO_DECLARATOR, FUNCTION, $2), &implicit).type;
     }
     ;
+
+export_parameters: %empty | bare_parameters ;
 
 contract_clauses: %empty | contract_clauses contract_clause ";" ;
 

@@ -174,7 +174,7 @@ enum toolchain_list {
 /* One glob of a `toolchain exports` statement. */
 struct export_family {
     struct word glob;
-    capability_set capabilities;
+    const struct contract *uses; /* its `uses` clauses; a prototype here says nothing of effects */
 };
 
 struct policy_mistake {

@@ -73,9 +73,11 @@ static struct choices list_choices(struct call_index *index, const struct call_s
 }
 
 /* In bytes; 0 if there is no such parameter, or if it may not be passed in the next register. */
-static uint32_t parameter_size(const struct policy *policy, const char *callee, uint32_t position)
+static uint32_t parameter_size(const struct policy *policy, struct callee_contracts callee,
+                               uint32_t position)
 {
-    const struct contract *contract = contract_at(policy, callee, 0);
+    const struct contract *contract =
+        callee.family ? callee.family : contract_at(policy, callee.name, 0);
 
     if (!contract || !contract->type || position >= contract->type->parameters.count)
         return 0;
@@ -83,10 +85,17 @@ static uint32_t parameter_size(const struct policy *policy, const char *callee, 
     return type->kind == C_TYPE_NAMED ? (c_type_integer(type).bits + 7U) / 8 : sizeof(uint64_t);
 }
 
+static capability_set callee_uses(const struct policy *policy, struct callee_contracts callee,
+                                  struct known_arguments known)
+{
+    return callee.family ? one_contract_uses(policy, callee.family, known)
+                         : contract_uses(policy, callee.name, known);
+}
+
 /* Each argument's values are tried in turn, with the others' where they have but one. Every such
    round bounds what the call uses, so the rounds intersect. */
 static capability_set site_uses(struct call_index *index, const struct policy *policy,
-                                const struct call_site *call, const char *callee)
+                                const struct call_site *call, struct callee_contracts callee)
 {
     struct choices choices[COUNT_OF(argument_registers)];
     struct known_argument fixed[COUNT_OF(argument_registers)] = {0};
@@ -100,14 +109,14 @@ static capability_set site_uses(struct call_index *index, const struct policy *p
             fixed[known.count] = choices[known.count].items[0];
     }
 
-    capability_set uses = contract_uses(policy, callee, known);
+    capability_set uses = callee_uses(policy, callee, known);
     for (uint32_t i = 0; i < known.count; i++) {
         capability_set some = 0;
         if (choices[i].count < 2)
             continue;
         for (uint32_t choice = 0; choice < choices[i].count; choice++) {
             fixed[i] = choices[i].items[choice];
-            some |= contract_uses(policy, callee, known);
+            some |= callee_uses(policy, callee, known);
         }
         fixed[i] = (struct known_argument){0};
         uses &= some;
@@ -154,7 +163,7 @@ static struct span calls_at(struct call_index *index, const struct unit *unit,
 
 capability_set call_uses(struct call_index *index, const struct policy *policy,
                          const struct unit *unit, struct location location, uint32_t symbol,
-                         const char *callee)
+                         struct callee_contracts callee)
 {
     struct span found = calls_at(index, unit, location);
     capability_set uses = found.count ? 0 : ALL_CAPABILITIES;

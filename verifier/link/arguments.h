@@ -13,11 +13,16 @@ struct call_index {
     struct origins origins;
 };
 
+struct callee_contracts {
+    const char *name;
+    const struct contract *family; /* if not NULL, it stands in for the name's contracts */
+};
+
 /* What the mention of `symbol` at `location` uses, by the contracts of `callee`. Unless it is a
    call, through the GOT or not, the address may be called with any arguments. */
 capability_set call_uses(struct call_index *index, const struct policy *policy,
                          const struct unit *unit, struct location location, uint32_t symbol,
-                         const char *callee);
+                         struct callee_contracts callee);
 
 typedef ARRAY(const char *) text_list;
 

@@ -1,5 +1,6 @@
 /* Where capabilities are used: through foreign code, by its contract; by raw system calls; and by
    the few instructions that tell of the world outside. */
+#include "policylang/contract-index.h"
 #include "verifier/link/arguments.h"
 #include "verifier/link/exports.h"
 #include "verifier/link/facts.h"
@@ -11,8 +12,9 @@
 /* What is known of one foreign name. */
 struct grant {
     capability_set always, possibly;
-    bool depends_on_call; /* contract_uses can say more */
-    certify_term reason;  /* if it may use anything */
+    bool depends_on_call;          /* contract_uses can say more */
+    certify_term reason;           /* if it may use anything */
+    const struct contract *family; /* what speaks for a name with no contract, or NULL */
 };
 
 /* The caller frees it. */
@@ -26,36 +28,43 @@ static char *spell_capabilities(capability_set set)
     return text;
 }
 
-static certify_term cite_contract(struct facts *facts, const char *name, struct grant grant,
-                                  bool only_the_sites)
+static certify_term cite(struct facts *facts, const char *name, struct grant grant,
+                         const char *source, struct policy_place place)
 {
-    const struct contract *cited = NULL, *next;
     char *always = spell_capabilities(grant.always);
     char *maybe = spell_capabilities(grant.possibly & ~grant.always);
-
-    for (uint32_t i = 0; (next = contract_at(facts->judge->program->policy, name, i)); i++)
-        if (!cited || (only_the_sites && cited->name.place.file->standard))
-            cited = next;
     certify_term reason =
-        format_term(facts, "'%s' uses %s%s%s%s, by its contract at %s:%u", name, always,
+        format_term(facts, "'%s' uses %s%s%s%s, by its %s at %s:%u", name, always,
                     always[0] && maybe[0] ? ", and " : "", maybe,
-                    maybe[0] ? " unless its arguments are seen to rule that out" : "",
-                    cited ? cited->name.place.file->path : "?", cited ? cited->name.place.line : 0);
+                    maybe[0] ? " unless its arguments are seen to rule that out" : "", source,
+                    place.file ? place.file->path : "?", place.line);
+
     free(always);
     free(maybe);
     return reason;
 }
 
+static certify_term cite_contract(struct facts *facts, const char *name, struct grant grant,
+                                  bool only_the_sites)
+{
+    const struct contract *cited = NULL, *next;
+
+    for (uint32_t i = 0; (next = contract_at(facts->judge->program->policy, name, i)); i++)
+        if (!cited || (only_the_sites && cited->name.place.file->standard))
+            cited = next;
+    return cite(facts, name, grant, "contract",
+                cited ? cited->name.place : (struct policy_place){0});
+}
+
 static struct grant family_grant(struct facts *facts, const char *name,
                                  const struct export_family *family)
 {
-    char *spelt = spell_capabilities(family->capabilities);
-    certify_term reason =
-        format_term(facts, "'%s' uses %s, as the toolchain's \"%s\" at %s:%u", name, spelt,
-                    family->glob.text, family->glob.place.file->path, family->glob.place.line);
+    struct contract_summary uses = summarise_contract(family->uses);
+    struct grant grant = {uses.always, uses.possibly, uses.always != uses.possibly, 0,
+                          family->uses};
 
-    free(spelt);
-    return (struct grant){family->capabilities, family->capabilities, false, reason};
+    grant.reason = cite(facts, name, grant, "family", family->glob.place);
+    return grant;
 }
 
 /* A standard contract describes the toolchain's function, and not a trusted namesake. */
@@ -66,7 +75,7 @@ static struct grant grant_of(struct facts *facts, struct binding binding)
     struct contract_summary all = contract_summary(policy, binding.name);
     struct contract_summary own = trusted ? site_contract_summary(policy, binding.name) : all;
     struct grant grant = {own.always, own.possibly,
-                          own.always != own.possibly && !(trusted && all.standard), 0};
+                          own.always != own.possibly && !(trusted && all.standard), 0, NULL};
 
     if (binding_is_unseen(facts->judge, binding))
         return (struct grant){0};
@@ -84,7 +93,8 @@ static struct grant grant_of(struct facts *facts, struct binding binding)
         format_term(facts,
                     "'%s' is %s and has no contract, so it has every capability; say what it "
                     "uses in a `contract` statement",
-                    binding.name, trusted ? "trusted" : "the toolchain's")};
+                    binding.name, trusted ? "trusted" : "the toolchain's"),
+        NULL};
 }
 
 /* One for each of the nodes' bindings. The caller frees them. */
@@ -150,10 +160,10 @@ static void add_foreign_uses(struct facts *facts, struct relation *relation)
         struct use use = {edge->from, edge->location, grant.possibly, code_term(edge->to),
                           grant.reason};
         if (grant.depends_on_call)
-            use.capabilities &=
-                call_uses(&calls, facts->judge->program->policy,
-                          node_numbered(&facts->nodes, edge->from)->unit, edge->location,
-                          edge->symbol, node_name(&facts->nodes, edge->to));
+            use.capabilities &= call_uses(
+                &calls, facts->judge->program->policy,
+                node_numbered(&facts->nodes, edge->from)->unit, edge->location, edge->symbol,
+                (struct callee_contracts){node_name(&facts->nodes, edge->to), grant.family});
         add_use(facts, use, relation);
     }
     call_index_free(&calls);
