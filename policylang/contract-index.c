@@ -87,7 +87,8 @@ uint32_t contract_index_count(const struct contract_index *index)
 
 const char *contract_index_text(const struct contract_index *index, uint32_t file)
 {
-    return index && file < index->header->file_count ? string_at(index, index->files[file].text) : NULL;
+    return index && file < index->header->file_count ? string_at(index, index->files[file].text)
+                                                     : NULL;
 }
 
 const char *contract_index_name(const struct contract_index *index, uint32_t entry)
@@ -143,6 +144,20 @@ const struct contract *contract_index_parse(struct contract_index *index, uint32
             *contract = *parsed;
     index->scratch.contracts.count = 0;
     return index->parsed[entry] = contract;
+}
+
+const struct export_family *contract_index_family(struct contract_index *index, uint32_t family)
+{
+    if (!index || index->header->exports_file >= index->header->file_count)
+        return NULL;
+    uint32_t file = index->header->exports_file;
+
+    if (!index->scratch.exports.count)
+        parse_entry(index, &(struct index_entry){
+                               .file = file, .line = 1, .length = index->files[file].size});
+    return family < index->scratch.exports.count && !index->scratch.mistakes.count
+               ? &index->scratch.exports.items[family]
+               : NULL;
 }
 
 int compare_index_system_calls(const void *a, const void *b)

@@ -11,6 +11,7 @@
 struct index_header {
     char magic[sizeof CONTRACT_INDEX_MAGIC];
     uint32_t file_count, entry_count, system_call_count, string_bytes;
+    uint32_t exports_file; /* the one with `toolchain exports` statements, or NO_INDEX */
 };
 
 /* Names, paths and texts are offsets into the strings. */
@@ -44,6 +45,8 @@ const char *contract_index_name(const struct contract_index *index, uint32_t ent
 struct contract_summary contract_index_summary(const struct contract_index *index, uint32_t entry);
 /* One that uses everything, if the index is damaged. */
 const struct contract *contract_index_parse(struct contract_index *index, uint32_t entry);
+/* Likewise parsed when first asked for. In their order; NULL past the last. */
+const struct export_family *contract_index_family(struct contract_index *index, uint32_t family);
 
 struct syscall_contract contract_index_system_call(const struct contract_index *index, uint32_t abi,
                                                    uint32_t number);

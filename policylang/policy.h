@@ -191,7 +191,7 @@ struct policy {
     ARRAY(struct rule) rules;
     ARRAY(struct contract) contracts; /* those not in the index, by name, which may recur */
     ARRAY(struct syscall_contract) system_calls;
-    ARRAY(struct export_family) exports;
+    ARRAY(struct export_family) exports; /* read through the index */
     struct contract_index *index;
     ARRAY(struct example) examples;
     ARRAY(struct lapse) lapses;

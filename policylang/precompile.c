@@ -23,6 +23,15 @@ static uint32_t add_string(struct tables *tables, const char *text)
     return offset;
 }
 
+static uint32_t file_number(const struct policy *policy, struct policy_place place)
+{
+    uint32_t number = 0;
+
+    while (policy->files.items[number] != place.file)
+        number++;
+    return number;
+}
+
 static void add_entry(struct tables *tables, const struct policy *policy,
                       const struct contract *contract)
 {
@@ -30,8 +39,7 @@ static void add_entry(struct tables *tables, const struct policy *policy,
     struct contract_summary summary = summarise_contract(contract);
 
     entry->name = add_string(tables, contract->name.text);
-    while (policy->files.items[entry->file] != contract->start.file)
-        entry->file++;
+    entry->file = file_number(policy, contract->start);
     entry->line = contract->start.line;
     entry->offset = contract->start.offset;
     entry->length = contract->length;
@@ -67,8 +75,11 @@ static bool write_index(const struct policy *policy, const char *source, const c
     if (!stream)
         return false;
     fill_tables(&tables, policy, lbasename(source) - source);
-    struct index_header header = {CONTRACT_INDEX_MAGIC, tables.files.count, tables.entries.count,
-                                  tables.system_calls.count, tables.strings.count};
+    struct index_header header = {CONTRACT_INDEX_MAGIC, tables.files.count,
+                                  tables.entries.count, tables.system_calls.count,
+                                  tables.strings.count, NO_INDEX};
+    if (policy->exports.count)
+        header.exports_file = file_number(policy, policy->exports.items[0].glob.place);
     fwrite(&header, sizeof header, 1, stream);
     WRITE_TABLE(tables.files, stream);
     WRITE_TABLE(tables.entries, stream);
@@ -94,6 +105,9 @@ int main(int argc, char **argv)
     policy_read_standard(&policy, argv[1]);
     FOR_EACH (statement, policy.statements)
         policy_mistake(&policy, statement->place, "an index holds only contracts");
+    FOR_EACH (family, policy.exports)
+        if (family->glob.place.file != policy.exports.items[0].glob.place.file)
+            policy_mistake(&policy, family->glob.place, "an index has its exports in one file");
     FOR_EACH (mistake, policy.mistakes)
         fprintf(stderr, "%s:%u: error: %s\n",
                 mistake->place.file ? mistake->place.file->path : argv[1], mistake->place.line,

@@ -1,5 +1,6 @@
 #include "verifier/link/exports.h"
 
+#include "policylang/contract-index.h"
 #include "verifier/link/toolchain.h"
 
 #include <fnmatch.h>
@@ -29,8 +30,9 @@ static const char *subject_of(const char *spelt)
 static const struct export_family *first_match(const struct policy *policy, const char *spelt)
 {
     const char *subject = subject_of(spelt);
+    const struct export_family *family;
 
-    FOR_EACH (family, policy->exports)
+    for (uint32_t i = 0; (family = contract_index_family(policy->index, i)); i++)
         if (fnmatch(family->glob.text, subject, 0) == 0 ||
             (subject != spelt && fnmatch(family->glob.text, spelt, 0) == 0))
             return family;
