@@ -151,7 +151,7 @@ static void decide_standing(const struct policy *policy, struct unit *unit)
                 unit->trust = statement;
             } else if (!unit->remark) {
                 unit->remark = xasprintf("the sha256 at %s:%u cannot be taken of a part of a "
-                                         "library; trust %s itself",
+                                         "linked file; trust %s itself",
                                          statement->place.file->path, statement->place.line,
                                          unit->within->path);
             }
