@@ -1,7 +1,7 @@
 /* The input is a .certify.types section. Each of its types is then compared with a few others. */
 #include "testsuite/fuzz/relocated.h"
 #include "verifier/format/types-labels.h"
-#include "verifier/link/types-compare.h"
+#include "verifier/link/types/types-compare.h"
 
 enum {
     PARTNERS = 6

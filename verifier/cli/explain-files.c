@@ -3,7 +3,7 @@
 #include "verifier/cli/explain.h"
 #include "verifier/cli/report.h"
 #include "verifier/cli/survey.h"
-#include "verifier/link/rules.h"
+#include "verifier/link/rules/rules.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* `certify keygen` and `certify seal`. */
 #include "verifier/cli/commands.h"
+#include "verifier/cli/gate/stage.h"
 #include "verifier/cli/report.h"
 #include "verifier/cli/request.h"
-#include "verifier/cli/stage.h"
 #include "verifier/link/needed.h"
 #include "verifier/link/rollout.h"
 #include "verifier/link/sealing.h"

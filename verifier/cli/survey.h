@@ -3,7 +3,7 @@
 #define CERTIFY_CLI_SURVEY_H
 
 #include "verifier/cli/request.h"
-#include "verifier/link/capability-map.h"
+#include "verifier/link/facts/capability-map.h"
 
 struct survey {
     struct program program;

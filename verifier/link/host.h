@@ -3,7 +3,7 @@
 #ifndef CERTIFY_LINK_HOST_H
 #define CERTIFY_LINK_HOST_H
 
-#include "verifier/link/search.h"
+#include "verifier/link/facts/search.h"
 
 /* What the host leaves unproved for a module, if the scope leads to it. It always does so for a
    file that was not read. */

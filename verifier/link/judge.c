@@ -2,10 +2,10 @@
 #include "verifier/link/judge.h"
 
 #include "verifier/link/merged.h"
-#include "verifier/link/rules-link.h"
-#include "verifier/link/rules.h"
+#include "verifier/link/rules/rules-link.h"
+#include "verifier/link/rules/rules.h"
 #include "verifier/link/sealing.h"
-#include "verifier/link/types.h"
+#include "verifier/link/types/types.h"
 #include "verifier/link/vouchers.h"
 
 #include <string.h>

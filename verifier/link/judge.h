@@ -19,7 +19,7 @@ struct judge {
     struct symbol_table symbols;
     struct function_index functions;
     ARRAY(struct relaxation) relaxations;
-    struct facts *facts;           /* see verifier/link/facts.h */
+    struct facts *facts;           /* see verifier/link/facts/facts.h */
     struct rules *rules;           /* the site's, or NULL until they are needed */
     struct link_rules *link_rules; /* likewise the standard ones */
     htab_t causes;

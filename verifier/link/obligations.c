@@ -1,7 +1,7 @@
 /* Reports what std/link.policy concludes of each obligation, and checks the entry points. */
 #include "verifier/link/contents.h"
-#include "verifier/link/rules-link.h"
-#include "verifier/link/types.h"
+#include "verifier/link/rules/rules-link.h"
+#include "verifier/link/types/types.h"
 
 #include <elf.h>
 #include <inttypes.h>

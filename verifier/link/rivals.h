@@ -4,7 +4,7 @@
 #ifndef CERTIFY_LINK_RIVALS_H
 #define CERTIFY_LINK_RIVALS_H
 
-#include "verifier/link/reach.h"
+#include "verifier/link/facts/reach.h"
 #include "verifier/object/linked.h"
 
 struct rival {

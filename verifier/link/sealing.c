@@ -2,7 +2,7 @@
 #include "verifier/link/sealing.h"
 
 #include "config.h"
-#include "verifier/link/capability-map.h"
+#include "verifier/link/facts/capability-map.h"
 #include "verifier/seal/policy-digest.h"
 
 #include <string.h>

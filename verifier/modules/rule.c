@@ -1,6 +1,6 @@
 /* `deny FACT(...), ...`: no values of the variables may make all of the facts hold. */
 #include "verifier/link/host.h"
-#include "verifier/link/rules.h"
+#include "verifier/link/rules/rules.h"
 
 enum {
     MAX_FINDINGS = 20
