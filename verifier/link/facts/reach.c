@@ -261,7 +261,8 @@ static void add_gathered_edges(struct reach *reach, struct span own)
     }
 }
 
-/* A script may gather any table between its marks. The constructors' are entries already. */
+/* A script may put a mark at any table, or at the start of any section of code. The constructors'
+   tables are entries already. */
 static void add_marked_edges(struct reach *reach, const struct unit *unit)
 {
     uint32_t marks = gathered_node(reach->nodes, ASSIGNED_MARKS_SECTION);
@@ -273,6 +274,10 @@ static void add_marked_edges(struct reach *reach, const struct unit *unit)
         if (holds_addresses(section) && !section->called_by_loader)
             reach_add_plain_edge(reach, EDGE_NEIGHBOUR, marks, own->data.first + i);
     }
+    for (uint32_t i = 0; marks != NO_INDEX && i < unit->interface.functions.count; i++)
+        if (unit->interface.functions.items[i].entry.offset == 0)
+            reach_add_plain_edge(reach, EDGE_NEIGHBOUR, marks,
+                                 function_node(reach->nodes, unit, i));
 }
 
 static void add_unit_edges(struct reach *reach, struct decoder *decoder, struct unit *unit)
