@@ -61,10 +61,10 @@ json_t *summary_of(const struct verdict *verdict)
                      "checked", "objects", tally->objects, "functions", tally->functions,
                      "instructions", tally->instructions, "proved", class_counts(tally->proved),
                      "linked", tally->linked, "guarded", 0, "open", class_counts(tally->open),
-                     "trusted", "inputs", tally->trusted_inputs, "uses", tally->trusted_uses, "interfaces", tally->vouched,
-                     "toolchain", "inputs", tally->toolchain_inputs, "uses", tally->toolchain_uses,
-                     "waived", tally->waived, "warned", tally->warned, "imports", imports,
-                     "conclusions", conclusions);
+                     "trusted", "inputs", tally->trusted_inputs, "uses", tally->trusted_uses,
+                     "interfaces", tally->vouched, "toolchain", "inputs", tally->toolchain_inputs,
+                     "uses", tally->toolchain_uses, "waived", tally->waived, "warned",
+                     tally->warned, "imports", imports, "conclusions", conclusions);
 }
 
 json_t *notes_of(const struct finding *finding)

@@ -161,7 +161,8 @@ void print_summary(const struct verdict *verdict)
            tally->trusted_inputs, plural(tally->trusted_inputs), tally->trusted_uses,
            plural(tally->trusted_uses), tally->toolchain_inputs, tally->toolchain_uses);
     if (tally->vouched)
-        printf("           %" PRIu64 " signed interface%s, in place of checking here\n", tally->vouched, plural(tally->vouched));
+        printf("           %" PRIu64 " signed interface%s, in place of checking here\n",
+               tally->vouched, plural(tally->vouched));
     printf("  waived:  %" PRIu64 " finding%s\n", tally->waived, plural(tally->waived));
     if (tally->warned)
         printf("  warned:  %" PRIu64 " finding%s that the policy would otherwise refuse\n",

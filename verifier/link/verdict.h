@@ -24,7 +24,7 @@ struct finding {
     struct policy_place place; /* instead of the site, for a finding about the policy */
     ARRAY(struct note) notes;
     const struct policy_block *warn; /* the block that made it only a warning, or NULL */
-    uint32_t repeats; /* further sites with the same cause */
+    uint32_t repeats;                /* further sites with the same cause */
 };
 
 struct tally {

@@ -42,7 +42,7 @@ static bool may_use_plt(const struct use *use, bool means_start)
     const struct binding *target = &use->target;
 
     return means_start && (use->global || use_is_ifunc(use)) &&
-           (!target->unit || !symbol_in_section(target->symbol) ||
+           (!target->symbol || !target->unit || !symbol_in_section(target->symbol) ||
             target->unit->object.sections.items[target->symbol->section].code);
 }
 
