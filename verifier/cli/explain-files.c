@@ -192,11 +192,7 @@ static enum exit_status explain_verdict(const struct request *request, struct po
     struct program program;
 
     if (is_goal && !goal) {
-        struct verdict verdict;
-
-        verdict_of_mistakes(policy, &verdict);
-        print_findings(&verdict);
-        verdict_free(&verdict);
+        print_mistakes(policy);
         return STATUS_BAD_INPUT;
     }
 

@@ -10,15 +10,20 @@ bool read_policies(struct policy *policy, const char *library, const char *site_
     return sound && (!site_path || policy_read(policy, site_path));
 }
 
-bool load_policy(struct policy *policy, const char *library, const char *site_path)
+void print_mistakes(const struct policy *policy)
 {
     struct verdict verdict;
 
-    if (read_policies(policy, library, site_path))
-        return true;
     verdict_of_mistakes(policy, &verdict);
     print_findings(&verdict);
     verdict_free(&verdict);
+}
+
+bool load_policy(struct policy *policy, const char *library, const char *site_path)
+{
+    if (read_policies(policy, library, site_path))
+        return true;
+    print_mistakes(policy);
     return false;
 }
 

@@ -31,6 +31,7 @@ const char *chosen_policy(const char *given);
    policy. False if it has mistakes, which load_policy also prints. */
 bool read_policies(struct policy *policy, const char *library, const char *site_path);
 bool load_policy(struct policy *policy, const char *library, const char *site_path);
+void print_mistakes(const struct policy *policy);
 
 /* Whether a build system makes this file only to learn about the toolchain. */
 bool is_probe(const struct policy *policy, const char *output);

@@ -101,13 +101,6 @@ void print_notes(const struct finding *finding)
     }
 }
 
-void notes_free(struct finding *finding)
-{
-    FOR_EACH (note, finding->notes)
-        free(note->text);
-    ARRAY_FREE(finding->notes);
-}
-
 char *spell_capabilities(capability_set capabilities)
 {
     char *text = NULL;

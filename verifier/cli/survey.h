@@ -41,7 +41,6 @@ struct finding way_to_capability(struct survey *survey, certify_term start,
                                  enum capability capability);
 /* Indented, on stdout. */
 void print_notes(const struct finding *finding);
-void notes_free(struct finding *finding);
 
 /* "memory, stdio", or "nothing". The caller frees it. */
 char *spell_capabilities(capability_set capabilities);

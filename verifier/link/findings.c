@@ -103,12 +103,17 @@ const char *site_function_name(struct site site)
     return symbol == NO_INDEX ? NULL : site.unit->object.symbols.items[symbol].name;
 }
 
+void notes_free(struct finding *finding)
+{
+    FOR_EACH (note, finding->notes)
+        free(note->text);
+    ARRAY_FREE(finding->notes);
+}
+
 void verdict_free(struct verdict *verdict)
 {
     FOR_EACH (finding, verdict->findings) {
-        FOR_EACH (note, finding->notes)
-            free(note->text);
-        ARRAY_FREE(finding->notes);
+        notes_free(finding);
         free(finding->message);
     }
     FOR_EACH (name, verdict->imports)

@@ -48,6 +48,7 @@ void judge_program(struct program *program, struct verdict *verdict);
 /* Reports only what the audits of its libraries found. Its units need not have been checked. */
 void judge_images(struct program *program, struct verdict *verdict);
 void verdict_free(struct verdict *verdict);
+void notes_free(struct finding *finding);
 
 /* NULL if the site is in no function, or in one with no name. */
 const char *site_function_name(struct site site);
